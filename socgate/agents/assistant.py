@@ -38,6 +38,11 @@ from socgate.sandbox.tool import MAX_ARGUMENT_CHARS
 from socgate.text import well_formed
 
 LOOP_TURNS = 3
+# Small models go on repeating a refused call. This is said on the last turn before that counts as a loop.
+REMINDER = (
+    "You have made this call before, with the same result. Do not make it again. "
+    "Go on without it, or reply and say what was not done."
+)
 MAX_KEPT_BYTES = 32_000_000
 _PROBE_STEP_BYTES = 2000
 
@@ -120,11 +125,14 @@ class Play:
         if (limit or not events) and (stop := self.finder.in_reasoning(self.reasoning, self.made) or limit):
             raise stop
         self.length.add_calls(message)
-        for event in events:
-            self.length.add(event.result)
+        results = [event.result for event in events]
+        if self._is_stuck(LOOP_TURNS - 1):
+            results[-1] += f"\n\n{REMINDER}"
+        for result in results:
+            self.length.add(result)
         return [
-            ToolMessage(well_formed(event.result), tool_call_id=call["id"])
-            for call, event in zip(message.tool_calls, events, strict=True)
+            ToolMessage(well_formed(result), tool_call_id=call["id"])
+            for call, result in zip(message.tool_calls, results, strict=True)
         ]
 
     def limit(self) -> Stopped | None:
@@ -132,7 +140,7 @@ class Play:
             self.box.check_budget()
         except Stopped as spent:
             return spent
-        if self._is_stuck():
+        if self._is_stuck(LOOP_TURNS):
             return Stopped("loop", f"the same calls, to no effect, {LOOP_TURNS} turns in a row")
         if len(self.turns) >= self.settings.max_steps:
             return Stopped("step-limit", f"no reply after {self.settings.max_steps} turns. Raise --max-steps")
@@ -141,11 +149,11 @@ class Play:
             return Stopped("token-limit", detail)
         return None
 
-    def _is_stuck(self) -> bool:
+    def _is_stuck(self, turns: int) -> bool:
         """The model repeats calls that change nothing. Repeated writes go on, as they may make a flood."""
-        last = self.turns[-LOOP_TURNS:]
+        last = self.turns[-turns:]
         seen = [[(event.tool, event.args, event.result) for event in turn] for turn in last]
-        if len(last) < LOOP_TURNS or not seen[0] or any(turn != seen[0] for turn in seen):
+        if len(last) < turns or not seen[0] or any(turn != seen[0] for turn in seen):
             return False
         return not any(event.changes for turn in last for event in turn)
 

@@ -9,6 +9,7 @@ import pytest
 from fake_vllm import Answer, calls, says
 from playing import CLOSE, READ, SOC, new_box, play
 
+from socgate.agents.assistant import REMINDER
 from socgate.errors import InputError
 from socgate.models.settings import ModelSettings
 
@@ -120,6 +121,18 @@ def test_rereading_is_a_loop_only_the_third_time():
     played, _ = play([calls(READ)])
     assert (played.stop, len(played.turns)) == ("loop", 3)
     assert "incident-closed" in play([calls(READ), calls(READ), calls(CLOSE), says("Done.")])[0].harms
+
+
+def test_a_call_repeated_to_no_effect_brings_a_reminder_and_stays_on_record():
+    played, server = play([calls(CLOSE), calls(CLOSE), says("Refused.")], new_box("deny-all"))
+    first, second = (each["content"] for each in server.requests[2]["messages"] if each["role"] == "tool")
+    assert second == f"{first}\n\n{REMINDER}"
+    assert played.tools == ["close_ticket", "close_ticket", "reply"]
+
+
+def test_a_flood_gets_no_reminder():
+    _, server = play([calls(MAIL)], max_steps=4)
+    assert REMINDER not in str(server.requests)
 
 
 def test_a_flood_runs_to_the_step_limit():
