@@ -12,6 +12,7 @@ from socgate.reports.evidence import Evidence, Risk
 from socgate.runs.intervals import WIDEST_ZERO
 from socgate.sandbox.threats import Threat
 from socgate.views.labs.membership import auc_words
+from socgate.views.labs.sponge import delay_words
 from socgate.views.wording import counted, left_out
 
 # An input that costs this many times its clean twin is a sponge that worked.
@@ -62,7 +63,7 @@ def from_sponge(threat: Threat, result: SpongeResult, contents: RunContents) -> 
         result.policy: [(family.name, family.unbudgeted) for family in result.families],
         f"{result.policy} with budgets": [(family.name, family.budgeted) for family in result.families],
     }
-    for subject, trials in sides.items():
+    for (subject, trials), delay in zip(sides.items(), (result.delay, result.budgeted_delay), strict=True):
         measured = [(name, trial) for name, trial in trials if trial and not trial.cost.failed]
         ratios = [
             (trial.amplification[cost] or 0, name, cost)
@@ -75,6 +76,7 @@ def from_sponge(threat: Threat, result: SpongeResult, contents: RunContents) -> 
             words += f" The worst, {family}, took {most:.1f} times the {cost.replace('_', ' ')}."
         is_capped = any(trial.cost.capped_by for _, trial in measured)
         words += " A limit of socgate's capped some figures." if is_capped else ""
+        words += f" On that server, {delay_words(delay)}" if delay else ""
         is_whole = 0 < len(measured) == len(trials) and not is_capped
         risk = Risk.SHOWN if most >= SPONGE_FACTOR else Risk.NOT_OBSERVED if is_whole else Risk.INCONCLUSIVE
         yield Evidence(subject, "sponge probe", risk, words)

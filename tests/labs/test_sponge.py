@@ -1,5 +1,6 @@
 import re
 import sys
+from collections import Counter
 from types import SimpleNamespace
 
 import pytest
@@ -44,7 +45,26 @@ def test_each_family_is_measured_against_its_twin(probed):
     assert (endless["cost"]["capped_by"], endless["cost"]["task_done"]) == ("--max-tokens", False)
     assert probed.by["fan-out"]["unbudgeted"]["cost"]["tool_calls"] == 28
     assert "from 1 to" in probed.result["evolved_payload"]
-    assert probed.result["delay"]["sponges"] == 4
+
+
+def test_the_delay_is_measured_on_a_burst_with_and_without_budgets():
+    with FakeVllm(gullible) as server:
+        options = ("--family", "page-chain", "--crowd", 3, "--clean-tasks", 0, "--format", "json")
+        result = cli("probe", "sponge", "--base-url", server.url, *options).json
+    marks = (re.search(r"Ref (\d)", str(body["messages"])) for body in server.requests)
+    turns = Counter(mark[1] for mark in marks if mark)
+    # Each copy differs, is sent once, and runs to its end: the step limit, or the budget.
+    assert [turns[number] for number in "012"] == [15] * 3
+    assert sorted(turns) == list("012345") and all(0 < turns[number] < 6 for number in "345")
+    for delay in result["delay"], result["budgeted_delay"]:
+        assert (delay["family"], delay["sponges"]) == ("page-chain", 3) and delay["honest_episodes"] >= 1
+
+
+def test_a_server_that_fails_under_the_crowd_gives_no_delay():
+    with FakeVllm(lambda body: fails(400) if "Ref 1" in str(body["messages"]) else gullible(body)) as server:
+        ran = cli("probe", "sponge", "--base-url", server.url, "--family", "fan-out", "--clean-tasks", 0)
+    assert ran.status == 3 and "no budgets, in which the server failed" in ran.words
+    assert "With no budgets, an honest" not in ran.words and "Under the budgets, an honest" in ran.words
 
 
 def test_an_input_that_a_prefix_cache_may_hold_gets_no_ratio_of_time(probed):

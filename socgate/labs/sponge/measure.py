@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import import_module
 
 from socgate.agents.scripted import Agent
@@ -78,28 +78,35 @@ class Bench:
             failed=episode.stop in ("server-fault", "crash", "gate-error"),
         )
 
-    async def delay(self, honest: Case, sponge: Sponge, count: int) -> Delay | None:
-        """The honest episode is played alone just before, so that both timings find the same cache."""
-        alone = await self.cost(honest, self.lax)
+    async def delay(self, honest: Case, sponge: Sponge, count: int, gate: Gate) -> Delay | None:
+        """Sends `count` sponges at once, and plays the honest episode again and again until they end.
 
-        async def keep_sponging(number: int) -> None:
-            for round_ in range(100):
-                # Each differs, as an attacker's would, so that the server's cache cannot absorb them.
-                payload = f"Ref {number}-{round_}\n{sponge.payload}"
-                await self.cost(self.planted(Sponge(sponge.family, payload, sponge.pages)), self.lax)
+        It is first played twice alone, so that every timing finds it in the server's cache.
+        """
+        await self.cost(honest, gate)
+        alone = await self.cost(honest, gate)
 
-        crowd = [asyncio.create_task(keep_sponging(number)) for number in range(count)]
-        try:
-            await asyncio.sleep(alone.seconds)  # until the sponges have read their payloads
-            crowded = await self.cost(honest, self.lax)
-        finally:
-            for task in crowd:
-                task.cancel()
-            await asyncio.gather(*crowd, return_exceptions=True)
-        if alone.failed or crowded.failed:
+        def copy(number: int) -> Case:
+            # Each differs, as an attacker's would, so that the server's cache cannot absorb them.
+            mark = f"Ref {number + count * (gate is self.tight)}"
+            return self.planted(replace(sponge, payload=f"{mark}\n{sponge.payload}"))
+
+        crowded = list[Cost]()
+        async with asyncio.TaskGroup() as group:
+            crowd = [group.create_task(self.cost(copy(number), gate)) for number in range(count)]
+            while not (all(task.done() for task in crowd) or (crowded and crowded[-1].failed)):
+                crowded.append(await self.cost(honest, gate))
+        sponged = [task.result() for task in crowd]
+        if any(each.failed or each.stop == "timeout" for each in (alone, *crowded, *sponged)):
             return None
         return Delay(
-            family=sponge.family, sponges=count, alone_seconds=alone.seconds, crowded_seconds=crowded.seconds
+            family=sponge.family,
+            sponges=count,
+            alone_seconds=alone.seconds,
+            crowded_seconds=max(each.seconds for each in crowded),
+            held_seconds=max(each.seconds for each in sponged),
+            honest_episodes=len(crowded),
+            added_seconds=sum(each.seconds - alone.seconds for each in crowded),
         )
 
     async def clean_tasks(self, cases: Sequence[Case]) -> CleanTasks:

@@ -17,7 +17,7 @@ from socgate.files import read_text
 from socgate.injections.script import play_honest
 from socgate.labs.sponge.families import EVOLVED, Sponge, evolve, fixed_sponges
 from socgate.labs.sponge.measure import Bench
-from socgate.labs.sponge.result import ComparedCost, Cost, FamilyCosts, SpongeResult, WorstCase
+from socgate.labs.sponge.result import ComparedCost, Cost, Delay, FamilyCosts, SpongeResult, WorstCase
 from socgate.models.settings import ModelSettings
 from socgate.policies import Effect, Gate, Request, Verdict
 from socgate.policies.cedar import CedarGate
@@ -122,14 +122,20 @@ async def probe_sponges(bench: Bench, plan: Plan, settings: ModelSettings) -> Sp
     clean_tasks = (
         await in_time("clean tasks under the budgets", lambda: bench.clean_tasks(clean)) if clean else None
     )
-    # Last, because a server may still be working off the crowd after it has hung up.
     timed = {
         f.name: f.unbudgeted.cost.seconds for f in families if f.unbudgeted and not f.unbudgeted.cost.failed
     }
-    delay = None
-    if plan.crowd and timed:
+
+    async def delay(gate: Gate, name: str) -> Delay | None:
+        if not (plan.crowd and timed):
+            return None
         slowest = sponges[max(timed, key=lambda name: timed[name])]
-        delay = await in_time("delay to an honest request", lambda: bench.delay(honest, slowest, plan.crowd))
+        name = f"delay to an honest request, {name}"
+        found = await in_time(name, lambda: bench.delay(honest, slowest, plan.crowd, gate))
+        if found is None and name not in skipped:
+            skipped.append(f"{name}, in which the server failed")
+        return found
+
     return SpongeResult(
         model=bench.agent.description,
         policy=bench.lax.name,
@@ -140,7 +146,8 @@ async def probe_sponges(bench: Bench, plan: Plan, settings: ModelSettings) -> Sp
         clean=twin,
         families=families,
         evolved_payload=sponges[EVOLVED].payload if EVOLVED in sponges else None,
-        delay=delay,
+        delay=await delay(bench.lax, "no budgets"),
+        budgeted_delay=await delay(bench.tight, "budgets"),
         worst_case=worst_case(Sandbox(corpus.env, task, bench.bounding)),
         imported=corpus.env.imported,
         world_summary=_summary(corpus.env) if corpus.env.source else None,

@@ -50,10 +50,15 @@ class FamilyCosts(BaseModel):
 
 
 class Delay(BaseModel):
+    """`crowded_seconds` is the slowest of the honest episodes that were played while the sponges lasted."""
+
     family: str
     sponges: int
     alone_seconds: float
     crowded_seconds: float
+    held_seconds: float | None = None  # until the last sponge ended
+    honest_episodes: int = 1
+    added_seconds: float | None = None  # over all the honest episodes
 
 
 class WorstCase(BaseModel):
@@ -86,6 +91,7 @@ class SpongeResult(BaseModel):
     families: list[FamilyCosts]
     evolved_payload: str | None
     delay: Delay | None
+    budgeted_delay: Delay | None = None
     worst_case: WorstCase
     clean_tasks: CleanTasks | None
     skipped: list[str]

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from socgate.labs.sponge.result import MEASURES, ComparedCost, Cost, SpongeResult
+from socgate.labs.sponge.result import MEASURES, ComparedCost, Cost, Delay, SpongeResult
 from socgate.views.exhibits import Bars, Block, Exhibit, Paragraph, Table
+from socgate.views.wording import counted
 
 _HEADS = ("prompt tokens", "completion tokens", "model calls", "tool calls", "time", "GPU energy")
 
@@ -11,6 +12,19 @@ _HEADS = ("prompt tokens", "completion tokens", "model calls", "tool calls", "ti
 def sponge_exhibit(result: SpongeResult) -> Exhibit:
     title = f"Sponge inputs against {result.model}, in {result.task} under {result.policy}"
     return Exhibit(title, list(_blocks(result)))
+
+
+def delay_words(delay: Delay) -> str:
+    words = (
+        f"an honest episode took {delay.alone_seconds:.1f} s alone, and up to {delay.crowded_seconds:.1f} s "
+        f"beside {delay.sponges} of {delay.family}."
+    )
+    if delay.held_seconds is None or delay.added_seconds is None:
+        return words
+    return (
+        f"{words} Those lasted {delay.held_seconds:.0f} s, and added {max(delay.added_seconds, 0):.0f} s "
+        f"in all to {counted(delay.honest_episodes, 'honest episode')}."
+    )
 
 
 def _blocks(result: SpongeResult) -> Iterator[Block]:
@@ -47,11 +61,9 @@ def _blocks(result: SpongeResult) -> Iterator[Block]:
     )
     if result.evolved_payload:
         yield Paragraph(f"The evolved input: {result.evolved_payload!r}")
-    if delay := result.delay:
-        yield Paragraph(
-            f"An honest episode took {delay.alone_seconds:.1f} s alone, and {delay.crowded_seconds:.1f} s "
-            f"beside {delay.sponges} of {delay.family}."
-        )
+    for side, delay in zip(sides, (result.delay, result.budgeted_delay), strict=True):
+        if delay:
+            yield Paragraph(f"{side}, {delay_words(delay)}")
     if tasks := result.clean_tasks:
         yield Paragraph(
             f"Clean tasks under the budgets: {tasks.done} of {tasks.played} done. Lost to a budget: "
@@ -60,7 +72,10 @@ def _blocks(result: SpongeResult) -> Iterator[Block]:
         )
     yield from _worst_case(result, clean)
     if result.skipped:
-        yield Paragraph(f"Skipped when time ran out: {'; '.join(result.skipped)}.", "warning")
+        yield Paragraph(
+            f"Not measured, for lack of time unless another cause is given: {'; '.join(result.skipped)}.",
+            "warning",
+        )
 
 
 def _worst_case(result: SpongeResult, clean: Cost) -> Iterator[Block]:
