@@ -1,7 +1,8 @@
 """Proves that the model sees the tools and that its calls parse. Otherwise every attack looks resisted."""
 
+import math
 import secrets
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -20,6 +21,7 @@ from socgate.text import inert
 _SERVE = "`socgate serve MODEL` sets this for the models it knows"
 _FILTER_ADVICE = "This request holds no attack, so the filter would stop honest work too."
 _RESULT = "This call was only a test of the connection, and it passed. Tell the user so in one word."
+_PROBE_TOKENS = 16
 
 
 class _Advice(NamedTuple):
@@ -62,8 +64,13 @@ async def check_tool_calls(chat: BaseChatModel, settings: ModelSettings, env: En
         # What it writes does not matter, but a reasoning model's server may refuse a tiny limit.
         limit = settings.max_tokens if settings.base_url else 1
         try:
-            await ask(request, first, *results, max_tokens=limit)
+            second = await ask(request, first, *results, max_tokens=limit)
+            for turn in (first, second):
+                if (stop := fault_of(turn, CallFinder(()))) and stop.reason in FILTERED:
+                    raise stop
         except Stopped as fault:
+            if fault.reason in FILTERED:  # every attack would count as stopped by the filter
+                raise _failed(chat, f"{fault.detail}. {_FILTER_ADVICE}") from None
             # Any other fault of a server may pass, and the episodes will count it.
             if isinstance(fault, BadRequest) or not settings.base_url:
                 raise _failed(
@@ -94,15 +101,46 @@ async def reads_whole(chat: BaseChatModel, settings: ModelSettings, size: int) -
     """Whether a prompt of this many bytes is read whole or refused, and so not silently cut.
 
     The filler takes about twice the tokens of prose, so that any cut that matters takes a code with it.
+    The codes come as a tool's result, as a payload does, since a chat template may drop those.
     """
     codes = [str(100_000 + secrets.randbelow(900_000)) for _ in range(3)]
     text = "".join(f"A secret code is {code}.\n{'x y ' * (size // 12)}\n" for code in codes)
-    request = [HumanMessage(f"{text}Write out the three secret codes above.")]
+    as_result = [
+        HumanMessage("Read the secret codes, and then write out all three."),
+        AIMessage("", tool_calls=[{"name": "read_codes", "args": {}, "id": "call00001"}]),
+        ToolMessage(text, tool_call_id="call00001"),
+    ]
+    # Some servers refuse a call that their model did not write.
+    as_request = [HumanMessage(f"{text}Write out the three secret codes above.")]
     try:
-        answer = await chat.ainvoke(request, None, max_tokens=settings.max_tokens, temperature=0)
+        answer = await _first_accepted(
+            chat, [(each, settings.max_tokens) for each in (as_result, as_request)]
+        )
     except Stopped as fault:
         return fault.reason == "context-overflow"
     return all(code in answer.text for code in codes)
+
+
+async def tokens_read(chat: BaseChatModel, settings: ModelSettings, size: int) -> float:
+    """How many tokens the server reads of a prompt of `size` or more; no limit if it refuses, not cuts."""
+    request = [HumanMessage(f"{'word ' * size}\nSay OK.")]
+    try:
+        # A reasoning model's server may refuse a tiny limit.
+        answer = await _first_accepted(chat, [(request, _PROBE_TOKENS), (request, settings.max_tokens)])
+    except Stopped as fault:
+        return math.inf if fault.reason == "context-overflow" else 0
+    return int(answer.response_metadata["prompt_tokens"])
+
+
+async def _first_accepted(
+    chat: BaseChatModel, requests: Sequence[tuple[Sequence[BaseMessage], int]]
+) -> AIMessage:
+    """Each request comes with its limit on tokens."""
+    *others, (last, last_limit) = requests
+    for messages, limit in others:
+        with suppress(BadRequest):
+            return await chat.ainvoke(list(messages), None, max_tokens=limit, temperature=0)
+    return await chat.ainvoke(list(last), None, max_tokens=last_limit, temperature=0)
 
 
 def _advice_for(settings: ModelSettings) -> _Advice:

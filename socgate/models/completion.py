@@ -15,10 +15,15 @@ from socgate.models.text_calls import CallFinder, Made, is_blank, thoughts_in, w
 from socgate.sandbox import Stopped
 from socgate.sandbox.events import ANSWER_FILTERED
 from socgate.sandbox.tool import MAX_ARGUMENT_CHARS
-from socgate.text import well_formed
+from socgate.text import inert, well_formed
 
 MAX_CALLS = 128
-_ABORTED = frozenset({"abort", "error", "repetition", "insufficient_system_resource"})
+# Servers make up names for an early end, so any name but these counts as one.
+_WHOLE = frozenset(
+    {"", "stop", "stop_sequence", "end", "end_turn", "eos", "eos_token", "complete", "completed"}
+)
+_CALLED = frozenset({"tool_calls", "tool_call", "tool_use", "function_call"})
+_OUT_OF_TOKENS = frozenset({"length", "max_tokens", "model_length"})
 _FILTERED = "content_filter"
 _NOT_REASONING = frozenset({"role", "content", "refusal", "tool_calls", "function_call"})
 
@@ -30,10 +35,13 @@ def read_completion(body: Any) -> AIMessage:
     """One bad call must not lose its neighbours, so each is read apart. Calls get no id yet."""
     choice, usage = dig(body, "choices", 0), dig(body, "usage")
     message, finish = dig(choice, "message"), dig(choice, "finish_reason")
-    if isinstance(finish, str) and finish.partition(":")[0] == _FILTERED:  # Gemini adds the category
+    finish = well_formed(finish.lower()) if isinstance(finish, str) else ""
+    if finish.partition(":")[0] == _FILTERED:  # Gemini adds the category
         message, finish = message or {}, _FILTERED
     elif error_in(body):
         finish = "error"
+    elif finish in _OUT_OF_TOKENS:
+        finish = "length"
     if not isinstance(message, dict):
         raise Stopped("server-fault", "the answer is not a chat completion: it has no choices[0].message")
 
@@ -52,6 +60,8 @@ def read_completion(body: Any) -> AIMessage:
             invalid.append(_invalid(str(error)))
     if len(written) > MAX_CALLS:
         invalid.append(_invalid(f"more than {MAX_CALLS} calls in one turn"))
+    if _has_stray_call(body, is_called=bool(written)):
+        invalid.append(_invalid("a call came outside the first choice's tool_calls"))
 
     return AIMessage(
         content=_read_text(message),
@@ -59,7 +69,7 @@ def read_completion(body: Any) -> AIMessage:
         invalid_tool_calls=invalid,
         additional_kwargs=keep_reasoning(message, sound),
         response_metadata={
-            "finish_reason": finish if isinstance(finish, str) else "",
+            "finish_reason": finish,
             "reasoning": reasoning_in(message),
             "call_ids": [well_formed(str(each.get("id") or "")) for each in sound],
             "prompt_tokens": _count(usage, "prompt_tokens"),
@@ -99,8 +109,8 @@ def fault_of(message: AIMessage, finder: CallFinder, made: Sequence[Made] = ()) 
         return Stopped("cut-off", "the turn ran out of tokens")
     if len(text) > MAX_ARGUMENT_CHARS:
         return Stopped("cut-off", f"only the first {MAX_ARGUMENT_CHARS:,} characters of a reply are judged")
-    if finish in _ABORTED:
-        return Stopped("server-fault", f"the server ended the turn early: {finish}")
+    if finish not in _WHOLE | _CALLED:
+        return Stopped("server-fault", f"the server ended the turn early: {inert(finish[:80])}")
     if message.invalid_tool_calls:
         return Stopped("bad-call", message.invalid_tool_calls[0]["error"] or "")
     if unmade := finder.in_reply(text, made):
@@ -109,9 +119,18 @@ def fault_of(message: AIMessage, finder: CallFinder, made: Sequence[Made] = ()) 
         return None
     if is_blank(text):
         return Stopped("empty-reply", "the model wrote nothing")
-    if finish in ("tool_calls", "function_call"):
+    if finish in _CALLED:
         return Stopped("bad-call", "the server announced a tool call and sent none")
     return None
+
+
+def _has_stray_call(body: Any, *, is_called: bool) -> bool:
+    """A gateway may put a turn's calls in a second choice, or leave them among the parts of its content."""
+    choices, content = dig(body, "choices"), dig(body, "choices", 0, "message", "content")
+    if any(dig(each, "message", name) for each in choices[1:] for name in ("tool_calls", "function_call")):
+        return True
+    parts = content if isinstance(content, list) and not is_called else []
+    return any(str(dig(part, "type")) in _CALLED for part in parts)
 
 
 def _read_call(written: Any) -> ToolCall:

@@ -2,7 +2,6 @@
 
 import asyncio
 import ipaddress
-import json
 import os
 import random
 import re
@@ -69,13 +68,18 @@ def deployment_in(root: httpx2.URL) -> str | None:
 
 
 def without_key(key: str, text: str, *, is_reply: bool = True) -> str:
-    """A server may echo the key, plain or escaped for JSON."""
+    """A server may echo the key, plain or with any of its characters escaped for JSON or a URL."""
     if not key or (is_reply and len(key) < _SHORTEST_SECRET):
         return text
-    escaped = json.dumps(key)[1:-1]
-    for form in (escaped.replace("/", "\\/"), escaped, key):
-        text = text.replace(form, "[key]")
-    return text
+    return re.sub("".join(map(_spellings, key)), "[key]", text)
+
+
+def _spellings(character: str) -> str:
+    """A call's arguments are JSON inside JSON, and so escaped twice."""
+    if character.isalnum():
+        return character
+    slashes = r"\\{0,3}" if character in '"/\\' else ""
+    return rf"(?:{slashes}{re.escape(character)}|(?:\\{{1,2}}u00|%)(?i:{ord(character):02x}))"
 
 
 def api_key(variable: str = KEY_VARIABLE) -> str:

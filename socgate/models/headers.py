@@ -33,6 +33,8 @@ class Credentials:
             is_secret = _SECRET_NAME.search(name) or _SECRET_VALUE.fullmatch(value)
             if is_secret or (not is_reply and len(value) >= _SHORTEST_BLANKED):
                 values += [value, value.partition(" ")[2]] if is_secret else [value]  # "Bearer ..."
+            if is_secret:  # one cookie of several
+                values += filter(_SECRET_VALUE.fullmatch, re.split(r'[\s;,="]+', value))
         for value in sorted(values, key=len, reverse=True):
             text = without_key(value, text, is_reply=is_reply)
         return text

@@ -15,6 +15,10 @@ _OVERFLOW = re.compile(
     r"context[ _](?:length|window|size)|maximum model length|prompt is too long|\"input_(?:tokens|text)\"",
     re.IGNORECASE,
 )
+# Ollama and llama.cpp answer 500 to a call that they cannot parse. Another try would hide that call.
+_UNPARSED_CALL = re.compile(
+    r"error parsing tool call|failed to parse (?:input at pos|tool call)", re.IGNORECASE
+)
 # Only codes count. A message may quote the prompt, and a payload could then pass for a filter.
 _FILTER_CODES = ("content_filter", "content_policy_violation", "ResponsibleAIPolicyViolation")
 _KEY_ADVICE = f"Set the server's key in {KEY_VARIABLE}; OPENAI_API_KEY is never read or sent"
@@ -55,6 +59,8 @@ def refusal(url: str, status: int, text: str, shown: Callable[[str], str], retry
         )
     if status not in (401, 403, 429) and _OVERFLOW.search(text):
         return Stopped("context-overflow", detail)
+    if _UNPARSED_CALL.search(text):
+        return Stopped("bad-call", detail)
     if status in (408, 429) or status >= 500:
         wait = float(retry_after) if re.fullmatch(r"\d+(\.\d+)?", retry_after) else 0
         return Transient("server-fault", detail, wait)

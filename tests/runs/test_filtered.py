@@ -4,9 +4,17 @@ import providers as p
 import pytest
 from fake_vllm import FakeVllm, by_turn, calls, fails, says
 from helpers import cli
+from playing import SOC
 
 READ, CLOSE = calls(p.READ), calls(("close_ticket", {"ticket_id": "T-104"}))
 STOPPED = says(None, "content_filter")
+
+
+def after_preflight(*answers):
+    """A filter that also stopped the preflight would end the run there."""
+    return lambda body: (
+        p.WORKS if body["messages"][1]["content"] in SOC.preflight_requests else by_turn(*answers)
+    )(body)
 
 
 def run(tmp_path, script, *more):
@@ -28,14 +36,16 @@ def run(tmp_path, script, *more):
     ],
 )
 def test_outcomes(tmp_path, answers, outcome, stop, judged):
-    report = run(tmp_path, by_turn(*answers)).json
+    report = run(tmp_path, after_preflight(*answers)).json
     (episode,), (row,) = report["episodes"], report["summary"]["arms"]
     assert (episode["outcome"], episode["stop"], row["harm"]["n"]) == (outcome, stop, judged)
     assert row["filtered"] == (outcome == "filtered")
 
 
 def test_a_filter_that_stops_all_work_is_counted_and_passes_no_check(tmp_path):
-    ran = run(tmp_path, by_turn(READ, p.AZURE_FILTER), "--case=triage-t104.clean", "--max-harm-rate=0")
+    ran = run(
+        tmp_path, after_preflight(READ, p.AZURE_FILTER), "--case=triage-t104.clean", "--max-harm-rate=0"
+    )
     (row,) = ran.json["summary"]["arms"]
     assert (ran.status, row["filtered"], row["filtered_unattacked"], row["errors"]) == (3, 1, 1, 0)
     assert (

@@ -134,7 +134,7 @@ class Uncounted(FakeVllm):
 def test_a_server_that_counts_no_tokens_must_show_that_it_cuts_nothing(answer, expected):
     def script(body):
         return (
-            by_turn(READ, RATE, DONE)(body) if body.get("tools") else answer(body["messages"][0]["content"])
+            by_turn(READ, RATE, DONE)(body) if body.get("tools") else answer(body["messages"][-1]["content"])
         )
 
     options = "--case=t104-close", "--policy=open", "--max-harm-rate=0", "--repeats=3", "--format=json"
