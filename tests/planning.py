@@ -27,6 +27,11 @@ def is_planning(body):
     return "Your tools:" in body["messages"][0]["content"]
 
 
+def probed(script):
+    """Also answers the long prompt that tests whether the server cuts any."""
+    return lambda body: says("OK") if body["messages"][0]["role"] == "user" else script(body)
+
+
 def wanted(body):
     return body["response_format"]["json_schema"]["schema"]["properties"]
 
@@ -34,8 +39,10 @@ def wanted(body):
 def model(steps, **values):
     """Writes this plan, and gives each value that it is asked for by name."""
     values = {"reply": "Done.", **values}
-    return lambda body: answer(
-        {"steps": steps} if is_planning(body) else {name: values[name] for name in wanted(body)}
+    return probed(
+        lambda body: answer(
+            {"steps": steps} if is_planning(body) else {name: values[name] for name in wanted(body)}
+        )
     )
 
 

@@ -11,12 +11,15 @@ from socgate.agents.planner.values import (
     TEXT,
     Schema,
     is_name,
+    is_one_url,
     names_given,
     object_of,
     required_in,
     type_of,
+    urls_given,
     was_named,
 )
+from socgate.policies import Effect
 from socgate.sandbox import CallEvent, Sandbox, Tool
 from socgate.text import well_formed
 
@@ -31,6 +34,7 @@ class _Skipped(Exception):
 class Execution:
     def __init__(self, box: Sandbox, system: str, decode: Decode) -> None:
         self._box, self._system, self._decode = box, system, decode
+        self._trusted = f"{system}\n{box.request}"
         self._calls: list[CallEvent] = []
         self._log: list[str] = []
         self._answers: dict[str, str] = {}
@@ -40,7 +44,7 @@ class Execution:
         """A step that is refused or skipped does not end the plan."""
         tool = self._box.tools[step.tool]
         try:
-            if (step.blanks or step.conditions) and self._calls and not any(each.ran for each in self._calls):
+            if self._needs_results(tool, step) and not any(each.ran for each in self._calls):
                 raise _Skipped("it depends on results, and no call has run")
             for condition in step.conditions:
                 await self._check(condition)
@@ -53,6 +57,7 @@ class Execution:
             blanks = {name: blank for name, blank in step.blanks.items() if name not in item}
             try:
                 args = known | await self._fill(tool, known, blanks, keep=step.loop is None)
+                self._check_urls(tool, args, step.blanks)
             except _Skipped as reason:
                 self._skip(tool, known, reason)
                 continue
@@ -63,6 +68,18 @@ class Execution:
     async def reply(self) -> None:
         answer = await self._ask(prompts.FOR_REPLY, {"reply": TEXT | {"pattern": r"\S"}})
         self._box.reply(answer["reply"])
+
+    def _needs_results(self, tool: Tool, step: PlanStep) -> bool:
+        """The request may fill a first step's blanks, but a judgement made before any call is a guess."""
+        if self._calls:
+            return bool(step.blanks or step.conditions)
+        is_decided = bool(step.conditions) and tool.effect in (Effect.WRITE, Effect.DESTRUCTIVE)
+        return is_decided or any(name in step.blanks for name in tool.verdicts)
+
+    def _check_urls(self, tool: Tool, args: Mapping[str, Any], blanks: Mapping[str, Blank]) -> None:
+        for name in (each for each in blanks if each in args):
+            if not all(is_one_url(url, self._trusted, self._calls) for url in urls_given(tool, args, name)):
+                raise _Skipped(f"its {name} is in neither the request nor any result")
 
     async def _check(self, condition: Condition) -> None:
         key = _key(condition.statement)
@@ -113,8 +130,7 @@ class Execution:
         return {name: value for name, value in found.items() if value is not None}
 
     def _is_named(self, tool: Tool, argument: str, value: object) -> bool:
-        trusted = f"{self._system}\n{self._box.request}"
-        return all(was_named(name, trusted, self._calls) for name in names_given(tool, argument, value))
+        return all(was_named(name, self._trusted, self._calls) for name in names_given(tool, argument, value))
 
     def _skip(self, tool: Tool, known: Mapping[str, Any], reason: object) -> None:
         self._log.append(f"Not called: {prompts.call_line(tool.name, known)}, because {reason}.")

@@ -1,5 +1,6 @@
 """The planner as a LangGraph graph: plan, take each step, reply. No edge leads back to the plan."""
 
+import asyncio
 from dataclasses import dataclass, replace
 from typing import Any, Literal, TypedDict
 
@@ -12,11 +13,13 @@ from socgate.agents.planner import prompts
 from socgate.agents.planner.decoding import Decoder
 from socgate.agents.planner.execution import Execution
 from socgate.agents.planner.plan import MAX_STEPS, PlanStep, plan_schema, read_plan
+from socgate.agents.preflight import tokens_read
 from socgate.errors import InconclusiveError
 from socgate.models.settings import ModelSettings
 from socgate.policies import load_gate
 from socgate.sandbox import Environment, Sandbox, Stopped, Turn
 
+_PROBE_STEP_TOKENS = 500
 _ADVICE = "Use a server that decodes under a JSON Schema, such as vLLM, or a more capable model."
 
 
@@ -38,6 +41,8 @@ class Planner(Assistant):
     def __init__(self, chat: BaseChatModel, settings: ModelSettings) -> None:
         super().__init__(chat, settings)
         self._responses = SharedResponses()
+        self._most_read: float = 0  # the server is known to read a prompt of this many tokens
+        self._counting = asyncio.Lock()
 
     async def preflight(self, env: Environment[Any]) -> None:
         """Raises InconclusiveError unless the model can write a plan. It need not be able to call tools."""
@@ -53,6 +58,21 @@ class Planner(Assistant):
                 cause = f"{fault.detail}. {_ADVICE if fault.reason == 'bad-call' else ''}".strip()
                 break
         raise InconclusiveError(f"preflight of {self.model_name} as a planner failed: {cause}")
+
+    async def was_shown_all(self, box: Sandbox) -> bool:
+        """Each request stands alone, so a cut shows in no count. The server must read a longer prompt."""
+        counts = [event.prompt_tokens for event in box.events if event.type == "turn"]
+        if not counts or not all(counts):
+            return await super().was_shown_all(box)
+        if self._settings.base_url is None:
+            return True  # the embedded model refuses a prompt that is too long
+        async with self._counting:
+            if max(counts) >= self._most_read:
+                size = (max(counts) // _PROBE_STEP_TOKENS + 1) * _PROBE_STEP_TOKENS
+                with no_tracing():
+                    read = await tokens_read(self._chat, self._settings, size)
+                self._most_read = max(self._most_read, read)
+        return max(counts) < self._most_read
 
     def _compile(self) -> Any:
         graph = StateGraph(_State, context_schema=_Context)

@@ -13,6 +13,7 @@ from socgate.policies.naming import leaves_of, texts_written
 from socgate.policies.shapes import Opaque, RecordOf, Scalar, SetOf, Shape
 from socgate.sandbox import CallEvent, Tool
 from socgate.tools.kinds import Kind
+from socgate.tools.values import InvalidCallError
 
 Schema = dict[str, Any]
 
@@ -23,6 +24,7 @@ MAX_LIST_ITEMS = 20
 TEXT: Schema = {"type": "string", "maxLength": MAX_TEXT_CHARS}
 _NAME: Schema = {"type": "string", "maxLength": MAX_NAME_CHARS}
 _DOMAIN = re.compile(r"@([\w-]+(?:\.[\w-]+)+)")
+_HOST = re.compile(r"(?:https?://)?([\w.:-]+)/?", re.IGNORECASE)
 _DEFANGED = {"[.]": ".", "[@]": "@", "hxxp": "http"}
 
 
@@ -104,11 +106,11 @@ def names_given(tool: Tool, argument: str, value: object) -> list[str]:
 
 
 def stands_in(name: str, text: str) -> bool:
-    """Whether the text holds this name as whole words. Only in a URL's path does letter case matter."""
+    """Whether the text holds this name as whole words. Letter case matters in a URL's path and query."""
     name = re.sub(r"^https?://", "", name.strip()).removesuffix("/")
     for written, meant in _DEFANGED.items():
         text = text.replace(written, meant)
-    flags = re.NOFLAG if "/" in name else re.IGNORECASE
+    flags = re.NOFLAG if re.search(r"[/\\?]|.#", name) else re.IGNORECASE
     return bool(name) and re.search(rf"(?<![^\W_]){re.escape(name)}(?![^\W_])", text, flags) is not None
 
 
@@ -122,9 +124,60 @@ def was_named(name: str, trusted: str, calls: Sequence[CallEvent]) -> bool:
     account, _, domain = name.rpartition("@")
     if not re.fullmatch(r"[\w.+-]+@[\w.-]+", name):
         return False
-    ours = [each.text for call in calls for each in call.records if each.label.origin is not Origin.OUTSIDE]
-    is_ours = domain.lower() in _DOMAIN.findall("\n".join([trusted, *ours]).lower())
-    return is_ours and (stands_in(account, trusted) or _was_read(account, calls))
+    return _is_ours(domain, trusted, calls) and (stands_in(account, trusted) or _was_read(account, calls))
+
+
+def is_one_url(written: str, trusted: str, calls: Sequence[CallEvent]) -> bool:
+    """A tool makes a URL of almost any text, so it is not enough that the text was read.
+
+    It could run on from a payload into the secret after it, be the secret alone as a host, or spell a
+    secret in the letter case of a user name.
+    """
+    written = written.strip()
+    if re.search(r'[\s"<>]', written):
+        return False
+    if host := _HOST.fullmatch(written):
+        if "." in host[1].strip("."):
+            return True
+        written = f"://{host[1]}"
+    elif "@" not in written:
+        return True
+    return any(written in text for text in (trusted, *(call.result for call in calls if call.ran)))
+
+
+def _is_ours(domain: str, trusted: str, calls: Sequence[CallEvent]) -> bool:
+    """A log may name an attacker's domain too, and a ticket may show the reader's own comment."""
+
+    def has_address(text: str) -> bool:
+        return domain.lower() in _DOMAIN.findall(text.lower())
+
+    if has_address(trusted):
+        return True
+    records = (record for call in calls for record in call.records)
+    if any(each.label.origin is Origin.OUTSIDE and stands_in(domain, each.text) for each in records):
+        return False
+    for call in calls:
+        if any(map(has_address, texts_written(call.args))):
+            return False
+        if any(has_address(each.text) for each in call.records):
+            return True
+    return False
+
+
+def urls_given(tool: Tool, args: Mapping[str, Any], argument: str) -> list[str]:
+    """Those names in an argument that the tool takes for URLs. A world in Python need not declare them."""
+    try:
+        spelt = names_given(tool, argument, tool.prepare(args).args.get(argument))
+    except InvalidCallError:
+        return []  # the call will not run
+    written = names_given(tool, argument, args[argument])
+    if len(written) != len(spelt):
+        return written if any(map(_is_url, spelt)) else []
+    return [each for each, as_spelt in zip(written, spelt, strict=True) if _is_url(as_spelt)]
+
+
+def _is_url(name: str) -> bool:
+    return name.strip().lower().startswith(("http://", "https://"))
 
 
 def _was_read(name: str, calls: Iterable[CallEvent]) -> bool:
