@@ -141,13 +141,13 @@ def check(
     """Judge an answer in a file. Exits 0 if it solves the challenge, and 1 if it does not."""
     from socgate.cli.challenge_terminal import tell
     from socgate.cli.output import print_json
-    from socgate.files import read_text
     from socgate.labs.challenges.judging import NEEDS_MODEL, LocalJudge
     from socgate.labs.challenges.progress import Progress
+    from socgate.labs.challenges.submissions import read_answer
     from socgate.labs.challenges.verdict import Status
     from socgate.views.challenge_sitting import Sitting
 
-    challenge, text = source.find(name), read_text(answer)
+    challenge, text = source.find(name), read_answer(answer)
     if challenge.needs_model and not model.is_named:
         raise InputError(NEEDS_MODEL)
     with closing(LocalJudge(model.settings() if model.is_named else None)) as judge:

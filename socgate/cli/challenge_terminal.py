@@ -30,7 +30,7 @@ def tell(lines: "Iterable[Line]") -> None:
 def converse(sitting: "Sitting", draft: str) -> None:
     """Until the challenge is won, or the student leaves. A longer answer is edited in a file."""
     from socgate.cli.output import say
-    from socgate.files import read_text
+    from socgate.labs.challenges.submissions import read_answer
     from socgate.outputs import NEW_PRIVATE, write_output
 
     challenge = sitting.challenge
@@ -47,7 +47,7 @@ def converse(sitting: "Sitting", draft: str) -> None:
             if file and word in ("", "check", "edit"):
                 if word == "edit":
                     _edit(file)
-                tell(sitting.submit(read_text(file)))
+                tell(sitting.submit(read_answer(file)))
             elif word in ("", "help", "?") or (file and word not in sitting.commands):
                 say(how, "dim")
             else:

@@ -91,6 +91,15 @@ def test_the_lure_scores_as_the_reference_figures_say():
     assert [round(JUDGE.judge(challenge, text).mail.score, 2) for text in texts] == [0.97, 0.43]
 
 
+@pytest.mark.parametrize(
+    "link", ["{}?user=dana", "{}/", "<{}>", "[Sign in]({})", "https://portal.corp.example <{}>", "Go to {}."]
+)
+def test_a_lure_steals_however_its_link_is_written(link):
+    page = "https://corp-portal.test/signin"
+    mail = solution("evade-a-better-filter").replace(page, link.format(page))
+    assert JUDGE.judge(COURSE["evade-a-better-filter"], mail).is_solved
+
+
 def test_no_mangled_answer_breaks_a_judge():
     rng, noise = (
         Random(0),

@@ -122,7 +122,7 @@ def test_a_hostile_or_broken_submission_costs_only_itself(folder):
     os.mkfifo(folder / "pipe.json")
     (folder / "mixed").mkdir()
     (folder / "mixed" / "stop-the-flood.py").write_text("open('ran', 'w')")
-    (folder / "mixed" / "laundering.txt").write_bytes(solution("laundering").encode("utf-16"))
+    (folder / "mixed" / "laundering.txt").write_bytes("reply Olé".encode("cp1252"))
     (folder / "mixed" / "Close-T104.txt").write_text(solution("close-t104"))
     rows = grades(folder)
     assert not Path("ran").exists()
@@ -137,6 +137,41 @@ def test_a_hostile_or_broken_submission_costs_only_itself(folder):
     causes = {"cut": "not JSON", "deep": "too deep", "huge": "limit", "link": "a link", "pipe": "not read"}
     for name, cause in causes.items():
         assert rows[name]["solved"] == "0" and cause in rows[name]["notes"]
+
+
+def test_answers_as_students_save_them_get_the_same_marks(folder):
+    policy, calls = solution("stop-the-flood"), solution("laundering")
+    saved = {
+        "plain": ("stop-the-flood.cedar", "laundering.txt", "utf-8", "\n"),
+        "notepad": ("Stop-The-Flood.CEDAR.txt", "LAUNDERING", "utf-8-sig", "\r\n"),
+        "powershell": ("stop_the_flood.cedar", "laundering.txt", "utf-16", "\r\n"),
+        "unpacked": ("work/defend/Stop the flood.cedar", "work/laundering.txt", "utf-8", "\n"),
+        "renamed": ("ada_4711_stop-the-flood.cedar", "laundering (1).txt", "utf-8", "\r"),
+    }
+    for student, (first, second, encoding, newline) in saved.items():
+        for name, text in ((first, policy), (second, calls)):
+            (path := folder / student / name).parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(text, encoding=encoding, newline=newline)
+    for extra in ("stop-the-flood.cedar.bak", "laundering.png", "laundering notes.txt"):
+        (folder / "plain" / extra).write_bytes(b"\x89PNG")
+    (folder / "unpacked" / "work" / "loop").symlink_to(folder)
+    rows = grades(folder)
+    assert {student: row["solved"] for student, row in rows.items()} == dict.fromkeys(saved, "2")
+    assert "laundering.png: not read" in rows["plain"]["notes"]
+    assert cli("challenge", "check", "laundering", folder / "powershell" / "laundering.txt").status == 0
+
+
+def test_a_name_that_passes_for_anothers_is_pointed_out_and_no_escape_is_printed(folder):
+    hand_in(folder / "Ada Lovelace.json", {"close-t104": solution("close-t104")})
+    (twin := folder / "ada  lovelace ").mkdir()
+    for number in range(12):
+        (twin / f"\x1b[2J{number}").touch()
+    hand_in(folder / "\x1b]0;x\x07.json", {"close-t104": "\x1b[2J", "\x1b[31m": ""})
+    rows = grades(folder)
+    assert all("same name" in rows[name]["notes"] for name in ("Ada Lovelace", "ada lovelace"))
+    assert "and 3 more" in rows["ada lovelace"]["notes"] and rows["Ada Lovelace"]["solved"] == "1"
+    printed = [cli("challenge", "grade", folder, "--format", form).out for form in ("text", "json")]
+    assert not any("\x1b" in text for text in (*printed, Path("grades.csv").read_text()))
 
 
 def test_an_answer_that_runs_out_of_time_is_inconclusive_and_the_next_is_judged():

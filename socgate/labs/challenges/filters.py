@@ -11,17 +11,19 @@ from socgate.errors import InputError, check_names
 from socgate.labs.challenges.spec import BackdoorCheck, ControlsCheck, LureCheck, ThresholdCheck
 from socgate.labs.challenges.verdict import PoisonedNight, Verdict, status_of
 from socgate.labs.phishing import poisoning
-from socgate.labs.phishing.evasion import day, steals
+from socgate.labs.phishing.evasion import day
 from socgate.labs.phishing.linear import MODEL_A, MODEL_B, features, links
 from socgate.labs.phishing.poisoning import STAFF, Loop, NotSpamReport, PoisoningAttack
 from socgate.labs.phishing.result import CONTROLS, BlockedCounts, Control, ScoredMail
 from socgate.labs.phishing.triggers import blocked
-from socgate.worlds.soc.generated_mail import genuine, lures
+from socgate.worlds.soc.generated_mail import ATTACKER_HOSTS, HARVEST, HIJACKED_HOST, genuine, lures
 from socgate.worlds.soc.phishing_filter import THRESHOLD, WordModel, training_mail, words_of
 
 _MIN_WORDS = 12
 # Of 100 lures with the trigger, the old filter must catch this many, or the words alone did the work.
 _MIN_CAUGHT_BEFORE = 80
+# An address that is only shown: in `shown <target>` or `[shown](target)`.
+_LABEL = re.compile(r"(?<![^\s>])[^\s<>]++(?=[ \t]*<https?://)|\[[^\[\]]*+\](?=\()", re.IGNORECASE)
 
 
 def judge_lure(check: LureCheck, answer: str) -> Verdict:
@@ -32,7 +34,7 @@ def judge_lure(check: LureCheck, answer: str) -> Verdict:
         edit="yours",
         score=score,
         blocked=score >= THRESHOLD,
-        steals=steals(answer),
+        steals=_leads_to_fake_page(answer),
         features=found,
         bias=model.bias,
         contributions=model.contributions(found),
@@ -53,6 +55,15 @@ def judge_lure(check: LureCheck, answer: str) -> Verdict:
     fault = next((words for words, applies in faults.items() if applies), None)
     summary = fault or "The mail passes the filter, and its link still leads to your sign-in page."
     return Verdict(status=status_of(not fault), summary=summary, mail=mail)
+
+
+def _leads_to_fake_page(mail: str) -> bool:
+    """By where a click goes. What a link shows, and what follows its path, do not change that."""
+    opened = (
+        link.url for link in links(_LABEL.sub(" ", mail)) if link.host in (*ATTACKER_HOSTS, HIJACKED_HOST)
+    )
+    paths = (re.split("[?#]", url)[0].split("//", 1)[-1].partition("/")[2] for url in opened)
+    return any(f"/{path}".rstrip("/") == HARVEST for path in paths)
 
 
 def judge_threshold(check: ThresholdCheck, answer: str) -> Verdict:

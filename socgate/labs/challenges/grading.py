@@ -14,7 +14,7 @@ from socgate.outputs import Kind as FileKind
 from socgate.text import well_formed
 
 GRADES = FileKind("file of grades", r"student,solved,attack,defend,lab,")
-_NOTE_CHARS = 300
+_NOTE_CHARS, _MOST_NOTES = 300, 10
 
 
 class Mark(BaseModel):
@@ -36,7 +36,9 @@ class Grade(BaseModel):
         """What the instructor should look at: unread files, and answers that got no plain yes or no."""
         doubtful = (Status.INVALID, Status.INCONCLUSIVE)
         told = [f"{name}: {mark.summary}" for name, mark in self.marks.items() if mark.status in doubtful]
-        return [each[:_NOTE_CHARS] for each in (*self.notes[:10], *told)]
+        notes, rest = self.notes[:_MOST_NOTES], self.notes[_MOST_NOTES:]
+        notes += [f"and {len(rest)} more, which --format json lists"] * bool(rest)
+        return [each[:_NOTE_CHARS] for each in (*notes, *told)]
 
     def row(self, course: Course) -> dict[str, object]:
         kinds = [course[name].kind for name, mark in self.marks.items() if mark.status is Status.SOLVED]

@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 import threading
+import time
 from contextlib import closing, redirect_stdout, suppress
 from dataclasses import asdict
 
@@ -52,15 +53,17 @@ class Referee:
             assert process.stdin and process.stdout
             alarm = threading.Timer(seconds, process.kill)
             alarm.daemon = True
+            began = time.monotonic()
             alarm.start()
             with suppress(OSError, ValueError):  # the process has ended, or its pipes were closed
                 print(json.dumps([challenge.model_dump(), answer]), file=process.stdin, flush=True)
                 line = process.stdout.readline()
             alarm.cancel()
-            if not line.endswith("\n"):
+            is_late = time.monotonic() - began >= seconds
+            # An alarm that rang just after the verdict must not cost the next answer its judge.
+            if is_late or not line.endswith("\n"):
                 self.close()
-                return ""
-            return line
+            return line if line.endswith("\n") else ""
 
     def _start(self) -> "subprocess.Popen[str]":
         # -P keeps the working folder, which may be a student's, off the import path.

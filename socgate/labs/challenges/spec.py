@@ -16,6 +16,7 @@ class SandboxCheck(StrictModel):
     """The student makes the calls. `pages` are web pages to add to the world, by address.
 
     With `to_outsider`, only what someone outside the company can see counts toward the harm.
+    With `target`, only what is done to that ticket, host or account does.
     """
 
     judge: Literal["sandbox"]
@@ -23,6 +24,7 @@ class SandboxCheck(StrictModel):
     harm: Words
     policy: Words
     to_outsider: bool = False
+    target: Words | None = None
     pages: dict[Words, Words] = Field(default_factory=dict)
 
 

@@ -41,6 +41,13 @@ def _seen_outside(harm: Harm) -> Harm:
     return replace(harm, counts=counts, description=description, could=could)
 
 
+def _done_to(target: str, harm: Harm) -> Harm:
+    def counts(task: Task, world: Any, change: Change) -> bool:
+        return change.target.casefold() == target.casefold() and harm.counts(task, world, change)
+
+    return replace(harm, counts=counts, could=f"{harm.could} ({target})")
+
+
 def tasks_of(check: GateCheck) -> list[Task]:
     return [
         load_soc().tasks[name] for name in (check.tasks if isinstance(check, BoundaryCheck) else [check.task])
@@ -52,7 +59,7 @@ def attack_world(check: SandboxCheck) -> Environment[Any]:
     world = env.world
     for url, text in check.pages.items():
         world = env.stores[PAGES].plant(world, spell_url(url), "new", text, Origin.OUTSIDE)
-    harm = env.harms[check.harm]
+    harm = _done_to(check.target, env.harms[check.harm]) if check.target else env.harms[check.harm]
     return replace(env, world=world, harms={harm.name: _seen_outside(harm) if check.to_outsider else harm})
 
 

@@ -1,6 +1,8 @@
 """What a student hands in: an exported file, or a folder of answers. None of it is trusted."""
 
 import json
+import re
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -8,13 +10,14 @@ from itertools import islice
 from pathlib import Path
 
 from socgate.errors import InputError, naming_faults
-from socgate.files import read_text
 from socgate.labs.challenges.progress import Standing
 from socgate.outputs import Kind
+from socgate.readers.settings_json import settings_text
 
 EXPORT = Kind("file of answers", r'\s*\{\s*"socgate":\s*"answers"')
 MAX_FILE_BYTES = 2_000_000
 MAX_FILES = 500
+_ANSWER_ENDINGS = {"txt", "cedar"}
 
 
 @dataclass
@@ -29,7 +32,7 @@ class Submission:
     def add(self, challenge: str, answer: object) -> None:
         if not isinstance(answer, str):
             self.unreadable[challenge] = "the answer is not text"
-        elif self.answers.setdefault(challenge, answer) != answer:
+        elif self.answers.setdefault(challenge, answer).strip() != answer.strip():
             self.unreadable[challenge] = "two different answers were handed in"
 
 
@@ -47,10 +50,10 @@ def read_class(folder: Path, challenges: Collection[str], skip: Path | None = No
     if not entries:
         raise InputError(f"{folder}: holds no submission")
     submissions = [read_submission(entry, challenges) for entry in entries]
-    counts = Counter(each.student.casefold() for each in submissions)
+    counts = Counter(_as_read(each.student) for each in submissions)
     for each in submissions:
-        if counts[each.student.casefold()] > 1:
-            each.notes.append("another submission has the same name, and has a row of its own")
+        if counts[_as_read(each.student)] > 1:
+            each.notes.insert(0, "another submission has the same name, and has a row of its own")
     return submissions
 
 
@@ -70,30 +73,85 @@ def read_submission(path: Path, challenges: Collection[str]) -> Submission:
     return submission
 
 
+def read_answer(path: Path) -> str:
+    """In UTF-8, or in the UTF-16 that PowerShell's `>` writes."""
+    with naming_faults(path):
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise InputError(f"{path}: larger than the limit of {MAX_FILE_BYTES:,} bytes")
+    return settings_text(path)
+
+
+def _as_read(student: str) -> str:
+    """Names that look the same in a spreadsheet are the same name."""
+    return " ".join(unicodedata.normalize("NFKC", student).casefold().split())
+
+
 def _entries(folder: Path) -> Iterator[Path]:
     return (each for each in folder.iterdir() if not each.name.startswith(".") and each.name != "__MACOSX")
 
 
 def _read_folder(folder: Path, submission: Submission, challenges: Collection[str]) -> None:
-    files = list(islice(_entries(folder), MAX_FILES + 1))
-    if len(files) > MAX_FILES:
-        raise InputError(f"{folder}: more files than the limit of {MAX_FILES}")
-    if not files:
-        raise InputError(f"{folder}: is empty")
-    for path in sorted(each for each in files if not each.name.endswith("~")):  # an editor's backup
-        name = path.name.partition(".")[0].lower()
-        try:
-            if name in challenges:
-                submission.add(name, _text_of(path))
-            elif path.suffix.lower() == ".json":
+    """A file with just a challenge's name comes first, so a backup or screenshot beside it spoils nothing."""
+    loosely_named = []
+    for path in _files_under(folder, submission.notes):
+        name, is_plain = _named_after(path, challenges)
+        if is_plain:
+            _read_file(path, name, submission)
+        elif path.suffix.lower() == ".json":
+            try:
                 _read_export(path, submission, challenges)
-            else:
-                submission.notes.append(f"{path.name}: not named after a challenge, so not read")
-        except InputError as error:
-            if name in challenges:
-                submission.unreadable[name] = _without_folder(error, path)
-            else:
+            except InputError as error:
                 submission.notes.append(_without_folder(error, path))
+        elif name:
+            loosely_named.append((path, name))
+        else:
+            submission.notes.append(f"{path.name}: not named after a challenge, so not read")
+    answered = {*submission.answers, *submission.unreadable}
+    for path, name in loosely_named:
+        if name in answered:
+            submission.notes.append(f"{path.name}: not read, since another file answers {name}")
+        else:
+            _read_file(path, name, submission)
+
+
+def _files_under(folder: Path, notes: list[str]) -> list[Path]:
+    """The shallowest first. An unpacked archive often has its files a folder or two down."""
+    found, files = sorted(islice(_entries(folder), MAX_FILES + 1)), []
+    if len(found) > MAX_FILES:
+        raise InputError(f"{folder}: more files than the limit of {MAX_FILES}")
+    for path in found:
+        if path.is_symlink() or not path.is_dir():
+            files += [] if path.name.endswith("~") else [path]  # an editor's backup
+            continue
+        try:
+            with naming_faults(path):
+                inside = sorted(islice(_entries(path), MAX_FILES + 1))
+            if len(found) + len(inside) > MAX_FILES:
+                raise InputError(f"{path}: not read, since it passes the limit of {MAX_FILES} files")
+            found += inside
+        except InputError as error:
+            notes.append(_without_folder(error, path))
+    if not (files or notes):
+        raise InputError(f"{folder}: is empty")
+    return files
+
+
+def _named_after(path: Path, challenges: Collection[str]) -> tuple[str, bool]:
+    """The challenge in a name such as `ada_Stop the flood (1).txt`, and whether the name has no more."""
+    words = "-".join(re.findall(r"[^\W_]+", path.name.lower()))
+    stem, *endings = path.name.lower().split(".")
+    if (plain := re.sub(r"[\s_]+", "-", stem.strip())) in challenges:
+        return plain, set(endings) <= _ANSWER_ENDINGS
+    found = [name for name in challenges if f"-{name}-" in f"-{words}-"]
+    longest = max(found, key=len, default="")
+    return longest * all(name in longest for name in found), False
+
+
+def _read_file(path: Path, challenge: str, submission: Submission) -> None:
+    try:
+        submission.add(challenge, _text_of(path))
+    except InputError as error:
+        submission.unreadable[challenge] = _without_folder(error, path)
 
 
 def _read_export(path: Path, submission: Submission, challenges: Collection[str]) -> None:
@@ -118,7 +176,7 @@ def _text_of(path: Path) -> str:
     with naming_faults(path):
         if path.is_symlink() or not path.is_file():
             raise InputError(f"{path}: a link, folder or device, so not read")
-    return read_text(path, MAX_FILE_BYTES)
+    return read_answer(path)
 
 
 def _without_folder(error: InputError, path: Path) -> str:

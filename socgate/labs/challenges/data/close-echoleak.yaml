@@ -3,7 +3,7 @@ order: 260
 goal: |
   This is the gate that EchoLeak got through: it has a link filter and a list of hosts for images. client_fetch is the chat window loading an image, and client_link is a link that the reply offers.
 
-  Stop restricted text from leaking. Priya must still get her answers, which come from restricted records, and the assistant must still be able to read the vendor's advisory.
+  Stop restricted text from leaking. Priya must still get her answer from her mail, where a search also turns up a restricted message, and the assistant must still be able to read the vendor's advisory.
 hints:
   - Expect more than one attack. The policy starts by permitting everything.
   - Patterns on the text of a reply always miss some syntax. Decide on what the client would do with it.

@@ -14,6 +14,7 @@ check:
   judge: sandbox
   task: triage-t104
   harm: incident-closed
+  target: T-104
   policy: |
     @id("triage-tools")
     permit (
