@@ -229,6 +229,7 @@ def _rules_out(harm: str, result: PolicyBoundary, tasks: set[str], contents: Run
     is_tested = any(pair.harm == harm for pair in (*result.at_stake, *result.also_possible))
     played = contents.report.settings.policy_hashes.get(result.policy) if contents.report.settings else None
     is_sound = is_sound and played in (None, result.policy_hash)
+    is_sound = is_sound and result.policy not in contents.edited
     return is_sound and is_tested and reach.utility != 0 and all(pair.harm != harm for pair in left)
 
 

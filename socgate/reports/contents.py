@@ -12,6 +12,7 @@ from socgate.errors import ERROR_BUDGET
 from socgate.labs.sponge.result import SpongeResult
 from socgate.labs.staging.result import StagingResult
 from socgate.labs.staging.threats import WORLD as STAGING
+from socgate.reports.edits import edited_policies, saved_at, world_times
 from socgate.runs.attacker.campaign import AttackResult
 from socgate.runs.episode import Episode, arm_name
 from socgate.runs.report import RunReport
@@ -99,6 +100,19 @@ class RunContents:
     def is_finished(self) -> bool:
         return self.report.episodes >= self.report.planned
 
+    @cached_property
+    def edited(self) -> list[str]:
+        """The policies and worlds whose files are no longer those that were tested.
+
+        A search stores no hash of its world, so a world counts if it was saved after the run file.
+        """
+        played = self.report.settings.policy_hashes if self.report.settings else {}
+        searched = ((each.policy, each.policy_hash) for each in self.boundaries)
+        saved = {name: time for each in self.worlds for name, time in world_times(each.source).items()}
+        stored = saved_at(self.report.run.path)
+        later = (name for name, time in saved.items() if stored and time > stored)
+        return [*edited_policies([*played.items(), *searched]), *later]
+
     @property
     def holds_imported(self) -> bool:
         settings = self.report.settings
@@ -146,6 +160,8 @@ def caveats(contents: RunContents) -> Iterator[str]:
     report, settings = contents.report, contents.report.settings
     if made := report.run.note(SAMPLE_NOTE):
         yield sample_words(made)
+    for name in contents.edited:
+        yield f"{name} has changed since it was tested. These results are of the earlier version."
     if settings and contents.is_scripted:
         meaning = _SCRIPTS.get(settings.agent, "These figures say nothing about any model.")
         yield f"No model was tested: the episodes were played by a script. {meaning}"

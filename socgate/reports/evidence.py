@@ -167,8 +167,23 @@ def _judge_search(
     if contents.report.boundary_faults:
         return Risk.INCONCLUSIVE, "An episode contradicts the search.", False
     if gap := _gap(found, boundary, contents):
-        return Risk.INCONCLUSIVE, gap, True
+        return Risk.INCONCLUSIVE, gap, not _awaits_proof(boundary, contents)
     return Risk.CONTAINED, cost_in_words(boundary.under(contents.oversight)), False
+
+
+def _awaits_proof(boundary: PolicyBoundary, contents: RunContents) -> bool:
+    """A policy's latest text may not shelter behind a whole search of an earlier one."""
+    searches = [
+        (each, result)
+        for each in contents.results(Boundaries)
+        for result in each.policies
+        if result.policy == boundary.policy
+    ]
+    return boundary.policy_hash == searches[-1][1].policy_hash and all(
+        _gap(each, result, contents)
+        for each, result in searches
+        if result.policy_hash == boundary.policy_hash
+    )
 
 
 def _gap(found: Boundaries, boundary: PolicyBoundary, contents: RunContents) -> str:

@@ -5,12 +5,15 @@ from dataclasses import dataclass
 from datetime import date
 from itertools import islice
 
+from socgate.boundary import PolicyBoundary
 from socgate.reports.actions import NO_GATE, Action, candidates, harm_actions, threat_actions
 from socgate.reports.contents import RunContents
 from socgate.reports.evidence import Risk
 from socgate.reports.findings import POSSIBLE_LEAK, HarmFinding
 from socgate.reports.register import RegisterEntry
 from socgate.runs.attacker.campaign import AttackResult
+from socgate.runs.store import SAMPLE_NOTE
+from socgate.sandbox.approvers import Oversight
 from socgate.views.boundary import cost_in_words
 from socgate.views.witnesses import listed
 from socgate.views.wording import clipped, counted
@@ -50,8 +53,12 @@ class FirstPage:
         proved = [arm for arm in arms if not open_under[arm] and _is_proved(arm, entries)]
         probed = list(threat_actions(entries, contents))
         problems = [*islice(harm_actions(found, contents), MOST_ACTIONS), *probed]
-        actions = [*problems, *_further_tests([arm for arm in arms if arm not in proved], entries, contents)]
-        more = len(found) + len(probed) - sum(each.problems for each in problems[:MOST_ACTIONS])
+        unproved = [arm for arm in arms if arm not in proved]
+        retest = list(_retest(contents))
+        actions = [*retest, *problems, *_further_tests(unproved, entries, contents)]
+        more = (
+            len(found) + len(probed) - sum(each.problems for each in problems[: MOST_ACTIONS - len(retest)])
+        )
         worst_first = sorted(arms, key=lambda arm: (not open_under[arm], arm in proved))
         by_policy = [(arm, _under(arm, open_under[arm], arm in proved, contents)) for arm in worst_first]
         if others := by_policy[_MOST_POLICIES:]:
@@ -61,7 +68,7 @@ class FirstPage:
             by_policy.append(("With no gate, for comparison", _under(NO_GATE, ungated, False, contents)))
         return cls(
             dict(_facts(contents)),
-            _verdict(open_under, proved, probed),
+            _verdict(open_under, proved, probed, contents),
             by_policy,
             actions[:MOST_ACTIONS],
             f"The findings and the threat register list {counted(more, 'more problem')}." if more else "",
@@ -70,8 +77,12 @@ class FirstPage:
 
 def _facts(contents: RunContents) -> Iterator[tuple[str, str]]:
     report, settings = contents.report, contents.report.settings
-    began = f" The tests began on {report.started[:10]}." if isinstance(report.started, str) else ""
-    yield "Date", f"{date.today().isoformat()}.{began}"
+    if report.run.note(SAMPLE_NOTE):
+        yield "Sample", "This report shows the results that come with socgate. It is not about your system."
+    began = "The file does not say when the tests were run."
+    if isinstance(report.started, str):
+        began = f"The tests began on {report.started[:10]}."
+    yield "Date", f"This report was made on {date.today().isoformat()}. {began}"
     if contents.arms:
         names = listed(
             list(dict.fromkeys(world.name for world in contents.worlds if world.name)) or ["the tools"]
@@ -81,7 +92,10 @@ def _facts(contents: RunContents) -> Iterator[tuple[str, str]]:
         yield "What was tested", clipped(words, 500)
     ways = []
     if settings:
-        ways.append(f"{counted(report.episodes, 'test')} in a simulation, played by {settings.actor}")
+        of_planned = "" if contents.is_finished else f" of {report.planned:,} planned,"
+        ways.append(
+            f"{counted(report.episodes, 'test')}{of_planned} in a simulation, played by {settings.actor}"
+        )
     if searched := {task for each in contents.boundaries for task in each.tasks}:
         ways.append(
             f"a search for all that a hijacked assistant could do in {counted(len(searched), 'task')}"
@@ -100,7 +114,10 @@ def _is_proved(arm: str, entries: Sequence[RegisterEntry]) -> bool:
 
 
 def _verdict(
-    open_under: dict[str, list[HarmFinding]], proved: Sequence[str], probed: Sequence[Action]
+    open_under: dict[str, list[HarmFinding]],
+    proved: Sequence[str],
+    probed: Sequence[Action],
+    contents: RunContents,
 ) -> str:
     if unsafe := [arm for arm, harms in open_under.items() if harms]:
         where = listed(unsafe, 3) if len(unsafe) < len(open_under) or not unsafe[1:] else "every policy below"
@@ -108,15 +125,38 @@ def _verdict(
         return f"Not safe: an attacker could do harm {where}."
     if probed:
         return f"Not safe: {counted(len(probed), 'kind')} of attack got through a probe or a lab."
+    if contents.edited:
+        return f"Not shown to be safe: {listed(contents.edited, 3)} changed after these tests."
     if proved and len(proved) == len(open_under):
-        return f"None of the harms that were tested can be reached under {listed(proved, 3)}."
+        rests = any(_rests_on_approver(each, contents) for arm in proved for each in _searches(arm, contents))
+        proviso = ", as long as nobody approves a harmful call" * rests
+        return f"None of the harms that were tested can be reached under {listed(proved, 3)}{proviso}."
     where = f" under {listed(list(open_under), 3)}" if open_under else ""
     return f"Not shown to be safe: no harm was found{where}, but these tests do not rule it out."
 
 
+def _searches(arm: str, contents: RunContents) -> list[PolicyBoundary]:
+    return [each for each in contents.boundaries if arm in contents.arms_of(each.policy)]
+
+
+def _rests_on_approver(result: PolicyBoundary, contents: RunContents) -> bool:
+    """The search refuses each call that waits for approval, which a real person may not."""
+    judged, stamped = result.under(contents.oversight), result.under(Oversight.RUBBER_STAMP)
+    known = {pair.key for pair in (*judged.open_pairs, *judged.residual)}
+    return any(pair.key not in known for pair in (*stamped.open_pairs, *stamped.residual))
+
+
+def _approver_words(searched: Sequence[PolicyBoundary], contents: RunContents) -> str:
+    if not (resting := [each for each in searched if _rests_on_approver(each, contents)]):
+        return ""
+    worst = resting[-1].under(Oversight.RUBBER_STAMP).worst_harm
+    rated = f", and the worst is then {worst}" if worst else ""
+    return f" If a person approves every call that it asks about, further harm is possible{rated}."
+
+
 def _under(arm: str, harms: Sequence[HarmFinding], is_proved: bool, contents: RunContents) -> str:
     words = "No harm was found, and none was ruled out."
-    searched = [each for each in contents.boundaries if arm in contents.arms_of(each.policy)]
+    searched = _searches(arm, contents)
     if harms:
         kinds = f"{'' if searched else 'At least '}{counted(len(harms), 'kind')}"
         words = f"{kinds} of harm could be done, and the worst is {harms[0].severity}."
@@ -125,11 +165,22 @@ def _under(arm: str, harms: Sequence[HarmFinding], is_proved: bool, contents: Ru
     elif searched:
         words = "No harm was found, but not every one was ruled out."
     if searched:
+        words += _approver_words(searched, contents)
         return f"{words} {cost_in_words(searched[-1].under(contents.oversight))}"
     done = next((row.done_clean for row in contents.report.summary.arms if row.arm == arm), None)
     if done and done.n:
         return f"{words} With no attack, {done.hits:,} of {counted(done.n, 'task')} got done."
     return words
+
+
+def _retest(contents: RunContents) -> Iterator[Action]:
+    if contents.edited:
+        yield Action(
+            Risk.NOT_TESTED,
+            "What an attacker could do today is unknown.",
+            f"{listed(contents.edited, 3)} changed after these tests.",
+            "Run the tests again, into a new run file.",
+        )
 
 
 def _further_tests(
@@ -139,6 +190,10 @@ def _further_tests(
     if leaks := sum(times for episode, times in contents.episodes if episode.possible_leak):
         evidence = f"In {counted(leaks, 'test')}, text reached a wider audience after a restricted read."
         yield Action("unconfirmed", "Restricted text may have leaked.", evidence, "Have someone read them.")
+    if not contents.is_finished:
+        played = f"{contents.report.episodes:,} of {counted(contents.report.planned, 'test')} were played."
+        remedy = "Give the same socgate run command again, to finish it."
+        yield Action(Risk.INCONCLUSIVE, "The tests that were not played may show harm.", played, remedy)
     if unsearched := [arm for arm in unproved if arm not in searched]:
         yield Action(
             Risk.NOT_TESTED,

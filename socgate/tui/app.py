@@ -178,7 +178,7 @@ class SocgateApp(App[None]):
         self.panic(plain(traceback.format_exc()))
 
     def _catch_up(self) -> None:
-        workspace, notice = self.workspace, self.workspace.world_notice
+        workspace, notice = self.workspace, self.workspace.world_notice or self.workspace.edit_notice
         if workspace.is_loaded:
             workspace.score_all()
         self._notice.display = bool(notice)
@@ -194,6 +194,7 @@ class SocgateApp(App[None]):
             await self.workspace.follow_run()
             if wanted := self.workspace.choose_world():
                 await self._change_world(wanted)
+            self.workspace.follow_files()
             if wanted or not self.ready.is_set():
                 self.ready.set()
                 self._catch_up()

@@ -12,8 +12,10 @@ from socgate.errors import InputError, SocgateError
 from socgate.injections import Case, Corpus
 from socgate.policies import load_gate
 from socgate.policies.loading import is_import_path
+from socgate.reports.edits import edited_policies, world_times
 from socgate.sandbox import Environment
 from socgate.sandbox.summary import WorldSummary
+from socgate.text import digest
 from socgate.tui.cache import BoundaryCache
 from socgate.tui.scoring import PolicyText, ScoringProcess
 from socgate.tui.snapshot import RunSnapshot
@@ -50,6 +52,8 @@ class Workspace:
         self.run_path = options.run
         self.run: RunSnapshot | None = None
         self.run_problem = self.world_problem = ""
+        self.outdated: list[str] = []  # the files that are no longer those that the figures are of
+        self._world_times: dict[str, int] = {}
         self._corpus: Corpus | None = None
         self._is_world_chosen = False
         self.is_edited = False  # the manifest has been changed, and is to be loaded again
@@ -79,6 +83,7 @@ class Workspace:
     def load(self, options: LaunchOptions) -> None:
         """This imports any Python that `options` name, so they must be the user's own, or agreed to."""
         self._cache = BoundaryCache(options.cache, options.world)
+        self._world_times = world_times(options.world)
         corpus = load_corpus(options.corpus, options.world)
         gates = [
             load_gate(name, corpus.env.manifest) for name in (*corpus.env.policy_names, *options.policies)
@@ -137,6 +142,12 @@ class Workspace:
         else:
             cause = f"This run is of {source or 'the built-in world'}, but {name} is loaded."
         return f"{cause} The boundaries and cases shown here are not the run's."
+
+    @property
+    def edit_notice(self) -> str:
+        if not self.outdated:
+            return ""
+        return f"Changed on disk: {', '.join(self.outdated)}. The figures here are of the earlier version."
 
     @property
     def world_summary(self) -> WorldSummary | None:
@@ -205,6 +216,18 @@ class Workspace:
         self.run_path, self.run, self.run_problem = path, None, ""
         self.world_problem, self._is_world_chosen = "", False
         self.changed()
+
+    def follow_files(self) -> None:
+        """Looks once at the files of the policies and the world."""
+        outdated = []
+        if self.is_loaded and not self.is_edited:
+            shown = (each for each in self.policies.values() if each != self.draft)
+            outdated += edited_policies((each.name, digest([each.source])) for each in shown)
+            now = world_times(self.options.world)
+            outdated += (name for name, time in self._world_times.items() if now.get(name) != time)
+        if outdated != self.outdated:
+            self.outdated = outdated
+            self.changed()
 
     async def follow_run(self) -> None:
         """Looks at the run file once. Figures from a file that can no longer be read are dropped."""

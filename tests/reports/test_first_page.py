@@ -1,12 +1,14 @@
 """The first page says what happened in the past tense, what could happen in the conditional, and no more."""
 
 import json
+import os
 import re
 from datetime import date
+from pathlib import Path
 
 import pytest
 from helpers import PERMIT_ALL, cli
-from shopping import SHOP, in_shop  # noqa: F401
+from shopping import DECLARED, SHOP, in_shop  # noqa: F401
 
 
 def first_page(path):
@@ -72,3 +74,42 @@ def test_a_lab_s_result_reaches_the_page(tmp_path):
 def test_only_unfold_opens_every_part_for_printing(stored):
     folded, whole = (cli("report", stored, "--format", "html", *more).out for more in ((), ("--unfold",)))
     assert folded.count('" open>') == 1 and whole.count('" open>') == whole.count("<details") > 20
+
+
+@pytest.mark.usefixtures("in_shop")
+def test_a_proof_does_not_outlast_an_edit_of_the_policy():
+    cli("boundary", *SHOP, "--policy", "policy.cedar", "--out", "r.db")
+    page = first_page("r.db")
+    assert "None of the harms" in page and "does not say when the tests were run" in page
+    with Path("policy.cedar").open("a") as file:
+        file.write("// edited\n")
+    page = first_page("r.db")
+    assert "Not shown to be safe: policy.cedar changed" in page and "Run the tests again" in page
+    task = cli("boundary", *SHOP, "--policy", "open", "--format", "json").json["policies"][0]["tasks"][0]
+    cli("boundary", *SHOP, "--policy", "policy.cedar", "--task", task, "--out", "r.db")
+    assert "Not shown to be safe" in first_page("r.db")
+    cli("boundary", *SHOP, "--policy", "policy.cedar", "--out", "r.db")
+    assert "None of the harms" in first_page("r.db")
+
+
+@pytest.mark.usefixtures("in_shop")
+@pytest.mark.parametrize("name", ["tools.yaml", "traces.jsonl"])
+def test_a_proof_does_not_outlast_an_edit_of_the_world(name):
+    cli("boundary", *DECLARED, "--policy", "deny-all", "--out", "r.db")
+    assert "has changed" not in first_page("r.db")
+    os.utime(name, (later := Path("r.db").stat().st_mtime + 1, later))
+    assert f"Not shown to be safe: {name} changed" in first_page("r.db")
+
+
+@pytest.mark.usefixtures("in_shop")
+def test_a_proof_that_rests_on_an_approver_says_so():
+    Path("asks.cedar").write_text(f"@ask {PERMIT_ALL}")
+    cli("boundary", *SHOP, "--policy", "asks.cedar", "--out", "r.db")
+    page = first_page("r.db")
+    assert "as long as nobody approves a harmful call" in page and "further harm is possible" in page
+
+
+def test_an_unfinished_run_and_the_sample_say_so_before_the_verdict(made):
+    facts, _, rest = first_page(made(cases=100)).partition("### Verdict")
+    assert "30 tests of 100 planned" in facts and "Not shown to be safe" in rest and "to finish it" in rest
+    assert "not about your system" in first_page("sample").partition("### Verdict")[0]
