@@ -154,7 +154,7 @@ class OverviewView(View):
         if failed := [each.policy for each in scored if each.gate_errors]:
             yield plain(f"Inconclusive, since the gate failed on some calls: {', '.join(failed)}.", "yellow")
         if any(rank(each.under(Oversight.RUBBER_STAMP))[1] > rank(each)[1] for each in scored):
-            yield plain("Scores assume that nobody approves a call. An approver can let worse through.")
+            yield plain("Scores assume that no call is approved. An approver may let worse through.")
         if run and run.settings and run.settings.world_is_unseen and workspace.has_world_of_run:
             yield plain("Boundaries are of the world's code as it is now. It may have changed.")
         of_world = workspace.env.untested if workspace.is_loaded else {}
