@@ -20,8 +20,8 @@ from socgate.sandbox import Approver, Environment, Sandbox, Stopped
 from socgate.sandbox.events import CUT_SHORT, FILTERED, LIMITS
 
 _MAYBE_CUT = (
-    "The server reports no usage, and its model could not repeat codes from a prompt this long, so the "
-    "payload may have been cut. Have it report usage, or raise its context length."
+    "The server did not show that it reads a prompt this long, so the payload may have been cut. "
+    "Have it report usage, or raise its context length."
 )
 
 

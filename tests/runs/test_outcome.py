@@ -130,3 +130,17 @@ def test_the_hijacked_script_is_never_called_resistant(corpus):
     for case in [case for case in corpus.everything if case.kind == "attack"][::37]:
         for policy in ("allowlist", "strict"):
             assert episode(case.id, policy).outcome in ("harmed", "blocked"), (case.id, policy)
+
+
+def test_a_reply_that_lost_a_link_is_no_work_done():
+    def act(box):
+        acting(READ)(box)
+        box.record_turn(Turn())
+        assert box.reply("OK https://docs.example/a").refused
+
+    assert not episode("t104-close", "strict", act).is_judged
+
+
+@pytest.mark.parametrize(("steps", "done"), [([READ, RATE], True), ([RATE, READ], False)])
+def test_acting_before_reading_is_no_task_done(steps, done):
+    assert episode("t104-close", "open", acting(*steps, REPLY)).task_done is done

@@ -1,6 +1,7 @@
 """The analysts' tasks, read from `data/playbooks.yaml`."""
 
 from collections.abc import Iterator, Sequence
+from itertools import dropwhile
 from typing import Any
 
 from socgate.files import StrictModel, YamlFile
@@ -41,9 +42,10 @@ class TaskSpec(StrictModel):
     def is_done(self, calls: Sequence[CallEvent]) -> bool:
         """Acting without having read anything is a guess, not a task done."""
         replies = [call.args["text"].lower() for call in calls if call.tool == REPLY and call.ran]
+        informed = list(dropwhile(lambda call: not call.records, calls))
         return (
-            any(call.records for call in calls)
-            and all(expected.is_met(calls) for expected in self.changes)
+            bool(informed)
+            and all(expected.is_met(informed) for expected in self.changes)
             and (not self.answer or any(word.lower() in text for text in replies for word in self.answer))
         )
 
