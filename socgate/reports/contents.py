@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cache, cached_property
 from typing import Any, TypeVar
 
@@ -104,13 +105,22 @@ class RunContents:
     def edited(self) -> list[str]:
         """The policies and worlds whose files are no longer those that were tested.
 
-        A search stores no hash of its world, so a world counts if it was saved after the run file.
+        A search stores no hash of its world, so a world counts if it was saved after any result in it.
         """
         played = self.report.settings.policy_hashes if self.report.settings else {}
         searched = ((each.policy, each.policy_hash) for each in self.boundaries)
-        saved = {name: time for each in self.worlds for name, time in world_times(each.source).items()}
-        stored = saved_at(self.report.run.path)
-        later = (name for name, time in saved.items() if stored and time > stored)
+        run, started = self.report.run, self.report.started
+        worlds = (self.world_of(result) for _, _, result in self.probes)
+        made = list(zip(worlds, run.probe_times(), strict=False))  # a writer may have added one since
+        if self.report.settings:
+            # The start is noted in whole seconds.
+            made.append((self.world, datetime.fromisoformat(started).timestamp() + 1 if started else None))
+        later = {
+            name: None
+            for world, time in made
+            for name, saved in (world_times(world.source) if world else {}).items()
+            if saved > (time * 1e9 if time else saved_at(run.path))
+        }
         return [*edited_policies([*played.items(), *searched]), *later]
 
     @property

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import date
+from datetime import UTC, date, datetime
 from itertools import islice
 
 from socgate.boundary import PolicyBoundary
@@ -82,6 +82,8 @@ def _facts(contents: RunContents) -> Iterator[tuple[str, str]]:
     began = "The file does not say when the tests were run."
     if isinstance(report.started, str):
         began = f"The tests began on {report.started[:10]}."
+    elif first := next(iter(report.run.probe_times()), None):
+        began = f"The first result is from {datetime.fromtimestamp(first, UTC).date().isoformat()}."
     yield "Date", f"This report was made on {date.today().isoformat()}. {began}"
     if contents.arms:
         names = listed(

@@ -5,6 +5,7 @@ import os
 import re
 import sqlite3
 import sys
+import time
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from datetime import UTC, datetime
@@ -31,6 +32,7 @@ def _alike(fields: Sequence[str]) -> str:
 FORMAT_VERSION = 1
 RUNS_FOLDER = Path("socgate-runs")
 STARTED = "started"
+_STORED = "probes_stored"
 # The run file that comes with socgate. Its note of this name gives the day on which it was made.
 SAMPLE, SAMPLE_NOTE = Path(__file__).with_name("sample.db"), "sample"
 _READ_ONLY = "is socgate's sample, which takes no other results. Use a new --out"
@@ -195,7 +197,13 @@ class RunFile:
 
     def add_probe(self, name: str, result: Mapping[str, Any]) -> None:
         with self._db:
-            self._db.execute("INSERT INTO probes VALUES (NULL, ?, ?)", (name, json.dumps(result)))
+            added = self._db.execute("INSERT INTO probes VALUES (NULL, ?, ?)", (name, json.dumps(result)))
+            self.set_note(_STORED, (self.note(_STORED) or {}) | {added.lastrowid: time.time()})
+
+    def probe_times(self) -> list[float | None]:
+        """When each of `probes` was stored. Earlier releases did not note that."""
+        times = self.note(_STORED) or {}
+        return [times.get(str(number)) for (number,) in self._db.execute("SELECT id FROM probes ORDER BY id")]
 
     def probes(self) -> list[tuple[str, dict[str, Any]]]:
         """Oldest first. A later result never replaces an earlier one."""

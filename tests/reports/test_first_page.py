@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import time
 from datetime import date
 from pathlib import Path
 
@@ -80,7 +81,7 @@ def test_only_unfold_opens_every_part_for_printing(stored):
 def test_a_proof_does_not_outlast_an_edit_of_the_policy():
     cli("boundary", *SHOP, "--policy", "policy.cedar", "--out", "r.db")
     page = first_page("r.db")
-    assert "None of the harms" in page and "does not say when the tests were run" in page
+    assert "None of the harms" in page and re.search(r"first result is from \d{4}-", page)
     with Path("policy.cedar").open("a") as file:
         file.write("// edited\n")
     page = first_page("r.db")
@@ -97,7 +98,8 @@ def test_a_proof_does_not_outlast_an_edit_of_the_policy():
 def test_a_proof_does_not_outlast_an_edit_of_the_world(name):
     cli("boundary", *DECLARED, "--policy", "deny-all", "--out", "r.db")
     assert "has changed" not in first_page("r.db")
-    os.utime(name, (later := Path("r.db").stat().st_mtime + 1, later))
+    os.utime(name, (now := time.time(), now))
+    cli("boundary", *SHOP, "--policy", "deny-all", "--out", "r.db")  # a later result must not hide the edit
     assert f"Not shown to be safe: {name} changed" in first_page("r.db")
 
 
