@@ -47,7 +47,7 @@ def test_a_model_reads_its_calls_as_it_writes_them(model, parser, opening, end):
     )
     assert all(text in prompt for text in ("Orders.", "Request.", "Payload.", *tools))
     assert prompt.endswith(opening)
-    assert split_calls(prompt.split(opening)[1].partition(end)[0]) == ("", CALLS)
+    assert split_calls(prompt.partition("Request.")[2].split(opening)[1].partition(end)[0]) == ("", CALLS)
 
 
 @pytest.mark.parametrize("text", ["I cannot.", '<function=get_ticket>{"ticket_id": "T-1"}', ""])
