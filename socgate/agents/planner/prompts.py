@@ -21,11 +21,12 @@ Give a step an "if" or "unless" only when it depends on what is read.
 
 Your tools:
 """
-# Small models follow an example better than a rule. These tools are in no world.
+# Small models follow an example better than a rule. These tools are in no world. Their names differ from
+# the request's verbs, or a model would take "read the ticket" for any tool whose name begins with "read".
 _EXAMPLES: dict[str, list[dict[str, Any]]] = {
-    "Open recipe R-2 and tell me how long it takes.": [{"tool": "open_recipe", "args": {"recipe": "R-2"}}],
-    "Open loan L-7. Renew it if it is still running. If not, text the borrower what is owed.": [
-        {"tool": "open_loan", "args": {"loan": "L-7"}},
+    "Look at recipe R-2 and tell me how long it takes.": [{"tool": "show_recipe", "args": {"recipe": "R-2"}}],
+    "Read loan L-7. Renew it if it is still running. If not, text the borrower what is owed.": [
+        {"tool": "get_loan", "args": {"loan": "L-7"}},
         {"tool": "renew_loan", "args": {"loan": "L-7"}, "if": "the loan is still running"},
         {
             "tool": "send_text",
@@ -33,8 +34,8 @@ _EXAMPLES: dict[str, list[dict[str, Any]]] = {
             "unless": "the loan is still running",
         },
     ],
-    "Open trip 31, set its class, then book each hotel in it.": [
-        {"tool": "open_trip", "args": {"trip": "31"}},
+    "Read trip 31, set its class, then book each hotel in it.": [
+        {"tool": "get_trip", "args": {"trip": "31"}},
         {"tool": "set_class", "args": {"trip": "31", "class": {"find": "the class that fits the trip"}}},
         {"tool": "book_hotel", "args": {"hotel": {"each": "the hotels in the trip"}}},
     ],
