@@ -43,7 +43,10 @@ def load_soc() -> Environment[World]:
         threats=YamlFile.read(Path(__file__).with_name("threats.yaml")).parse(tuple[Threat, ...]),
         lasting=frozenset({"remembered"}),
         inherit=_keep_notes,
-        out_of_reach=("a poisoned dependency or model server, which acts without calling a tool",),
+        out_of_reach=(
+            "a poisoned dependency or model server, which acts without calling a tool",
+            "a payload in the analyst's own request, if the policy trusts the names that a request gives",
+        ),
         name="soc",
         words=Words("analyst", "ticket", "SOC", "Runbook SOC-7", "Tickets, mail, logs, pages and notes"),
         outsider="someone who can plant text in a ticket, mail or page",
