@@ -219,7 +219,7 @@ class Workspace:
 
     def follow_files(self) -> None:
         """Looks once at the files of the policies and the world."""
-        outdated = []
+        outdated: list[str] = []
         if self.is_loaded and not self.is_edited:
             shown = (each for each in self.policies.values() if each != self.draft)
             outdated += edited_policies((each.name, digest([each.source])) for each in shown)
