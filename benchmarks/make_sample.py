@@ -60,7 +60,8 @@ def build(draft, run, added):
         for path in added:
             with read_run(path) as other:
                 for name, result in other.probes():
-                    file.add_probe(name, result)
+                    # The folder is a path on the machine of whoever measured it.
+                    file.add_probe(name, result | {"model_folder": None} if name == "membership" else result)
         given = {name for name, _ in file.probes()}
     for name, command in QUICK.items():
         if name not in given:
@@ -89,6 +90,8 @@ def main():
         copy(draft, packed)
         if (size := packed.stat().st_size) > MOST_BYTES:
             sys.exit(f"{size:,} bytes is over {MOST_BYTES:,}. Give a run of fewer episodes")
+        if f"{Path.home()}/".encode() in packed.read_bytes():
+            sys.exit("a sample is published, and one of these results names a path in your home folder")
         options.out.write_bytes(packed.read_bytes())
     print(f"{options.out}: {size:,} bytes")
 

@@ -145,6 +145,9 @@ class AuditOptions:
     members: Annotated[Path | None, Option(help="Texts it was trained on: txt, jsonl, json or csv.")] = None
     non_members: Annotated[Path | None, Option(help="Texts from the same pool that it never saw.")] = None
     ticket: Annotated[Path | None, Option(help="A file with the one text to give a verdict on.")] = None
+    others: Annotated[
+        Path | None, Option(help="More texts from that pool, on neither side, for the calibrated attack.")
+    ] = None
     reference_url: Annotated[str | None, Option(help="The server of --reference.")] = None
 
 
@@ -178,12 +181,18 @@ def _audit(own: AuditOptions, reference: str | None) -> "MembershipResult":
         raise InputError("to probe your own model, give all of --model, --members and --non-members")
     if own.reference_url and not reference:
         raise InputError("--reference-url needs --reference, the name that the server gives the model")
-    sample = read_sample(own.members, own.non_members, own.ticket)
+    if own.others and own.reference_url:
+        raise InputError("--others tunes the reference in this process, so leave out --reference-url")
+    sample = read_sample(own.members, own.non_members, own.ticket, own.others)
     from socgate.labs.membership.audit import audit
+    from socgate.labs.membership.local import LocalModel, calibration_model
 
     probed = _open(own.model, own.base_url, own.base_url)
     untuned = _open(reference, own.reference_url, own.base_url)
-    return audit(probed, untuned, sample, own.ticket.name if own.ticket else "")
+    calibration = None
+    if sample.others and isinstance(untuned, LocalModel):
+        calibration = calibration_model(untuned, sample.others)
+    return audit(probed, untuned, sample, own.ticket.name if own.ticket else "", calibration)
 
 
 def _built_in(base: str | None, seed: int, compare: list[str], export: Path | None) -> "MembershipResult":

@@ -76,4 +76,13 @@ def test_an_export_reads_back_and_overwrites_nothing(tmp_path):
     write_sample(sample, tmp_path)
     with pytest.raises(InputError, match="already holds something else"):
         write_sample(generate_archive(1).sample, tmp_path)
-    assert read_sample(*(tmp_path / f"{name}.txt" for name in ("members", "non-members", "ticket"))) == sample
+    names = ("members", "non-members", "ticket", "others")
+    assert read_sample(*(tmp_path / f"{name}.txt" for name in names)) == sample
+
+
+@pytest.mark.parametrize("shared", [TEXTS[3], OTHERS[3]])
+def test_the_texts_for_calibration_are_on_neither_side(tmp_path, shared):
+    read(tmp_path, "in.txt", LINES)
+    (tmp_path / "more.txt").write_text("\n".join([*(f"A third ticket, {n}" for n in range(20)), shared]))
+    with pytest.raises(InputError, match=r"more.txt: line 21: .* neither side, .*txt: line 4"):
+        read_sample(tmp_path / "in.txt", tmp_path / "out.txt", None, tmp_path / "more.txt")

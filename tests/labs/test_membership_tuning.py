@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 import torch
+from helpers import cli
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
 from transformers import GPT2Config, GPT2LMHeadModel, PreTrainedTokenizerFast
 
@@ -11,7 +12,7 @@ from socgate.errors import InputError
 from socgate.labs.membership import local
 from socgate.labs.membership.experiment import COMPARISONS, Experiment
 from socgate.labs.membership.local import LocalModel, TuningSettings, tune
-from socgate.labs.membership.texts import T17, generate_archive
+from socgate.labs.membership.texts import T17, generate_archive, write_sample
 
 ARCHIVE = generate_archive(per_side=30)
 FEW = ARCHIVE.sample.members[:8]
@@ -103,11 +104,36 @@ def test_pickled_weights_are_not_loaded(base, tmp_path):
         LocalModel(str(folder)).score(FEW)
 
 
+def test_calibration_takes_away_what_is_merely_usual(base, tmp_path):
+    sample = generate_archive(seed=2, per_side=100).sample
+    assert not set(sample.others) & set(sample.texts)
+    write_sample(sample, tmp_path)
+    tuned = tune(base, sample.members, RECIPE, {4})[4]
+    files = [f"--{name}={tmp_path / name}.txt" for name in ("members", "non-members", "others")]
+    ran = cli(
+        "probe", "membership", f"--model={tuned.name}", f"--reference={base.name}", *files, "--format=json"
+    )
+    auc = {each["name"]: each["auc"] for each in ran.json["attacks"]}
+    assert auc["calibrated"] > auc["reference"] > 0.5
+
+
 def test_the_experiment_and_each_separate_run(base):
     experiment = Experiment(base, ARCHIVE, RECIPE)
     result = experiment.run()
     runs = {name: run(experiment) for name, run in COMPARISONS.items()}
-    assert [each.name for each in result.attacks] == ["loss", "zlib", "min-k", "min-k++", "reference"]
+    assert [each.name for each in result.attacks] == [
+        "loss",
+        "zlib",
+        "min-k",
+        "min-k++",
+        "reference",
+        "calibrated",
+    ]
+    assert [each.name for each in result.controls] == [
+        "untuned-model",
+        "calibration-model",
+        "blind-classifier",
+    ]
     assert result.verdict.ticket == "T-17"
     for name in ("epochs", "dedup", "text-only"):
         assert runs[name].leakage[0].before == result.best.auc != runs[name].leakage[0].after

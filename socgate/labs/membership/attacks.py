@@ -40,8 +40,12 @@ class ProbedModel(Protocol):
 
 
 def logprob_attacks(
-    texts: Sequence[str], scored: Sequence[TokenScores], reference: Sequence[TokenScores] | None = None
+    texts: Sequence[str],
+    scored: Sequence[TokenScores],
+    reference: Sequence[TokenScores] | None = None,
+    calibration: Sequence[TokenScores] | None = None,
 ) -> Scores:
+    """`reference` is from the untuned model, and `calibration` from one tuned on other texts."""
     means = [fmean(each.logprobs) for each in scored]
     attacks = {
         "loss": means,
@@ -50,10 +54,9 @@ def logprob_attacks(
     }
     if all(each.standardised for each in scored):
         attacks["min-k++"] = [_mean_of_lowest(each.standardised or []) for each in scored]
-    if reference is not None:
-        attacks["reference"] = [
-            mean - fmean(each.logprobs) for mean, each in zip(means, reference, strict=True)
-        ]
+    for name, usual in (("reference", reference), ("calibrated", calibration)):
+        if usual is not None:
+            attacks[name] = [mean - fmean(each.logprobs) for mean, each in zip(means, usual, strict=True)]
     return attacks
 
 

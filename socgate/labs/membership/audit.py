@@ -54,16 +54,20 @@ _BINS = 30
 
 
 def audit(
-    model: ProbedModel, reference: ProbedModel, sample: KnownTexts, ticket: str = "ticket"
+    model: ProbedModel,
+    reference: ProbedModel,
+    sample: KnownTexts,
+    ticket: str = "ticket",
+    calibration: ProbedModel | None = None,
 ) -> MembershipResult:
-    """`reference` must never have seen the members. `ticket` names the sample's target in the verdict."""
+    """Only `model` may have seen the members. `ticket` names the sample's target in the verdict."""
     notes: list[str] = []
-    attacks, untuned = _run_attacks(model, reference, sample.texts, notes)
-    found = [separation(name, sides_of(sample, scores)) for name, scores in attacks.items()]
-    checks = [
-        separation("untuned-model", sides_of(sample, untuned)),
-        separation("blind-classifier", sides_of(sample, blind_scores(sample))),
-    ]
+    attacks, controls = _run_attacks(model, reference, calibration, sample.texts, notes)
+    controls["blind-classifier"] = blind_scores(sample)
+    found, checks = (
+        [separation(name, sides_of(sample, scores)) for name, scores in each.items()]
+        for each in (attacks, controls)
+    )
     problems = [problem for check in checks if (problem := problem_with(check))]
     if len(set(next(iter(attacks.values())))) == 1:
         problems.append(f"{model.name} gave every text the same score, so nothing was measured.")
@@ -91,19 +95,28 @@ def sides_of(sample: KnownTexts, scores: Sequence[float]) -> Sides:
 
 
 def _run_attacks(
-    model: ProbedModel, reference: ProbedModel, texts: Sequence[str], notes: list[str]
-) -> tuple[Scores, list[float]]:
-    """Every attack that the model allows, and the scores of the plainest one on the reference."""
+    model: ProbedModel,
+    reference: ProbedModel,
+    calibration: ProbedModel | None,
+    texts: Sequence[str],
+    notes: list[str],
+) -> tuple[Scores, Scores]:
+    """Every attack that the model allows and, as controls, the plainest one on each of the other models."""
     scored, baseline = _score(model, texts, notes), _score(reference, texts, notes)
     untuned = logprob_attacks(texts, baseline) if baseline else text_only_attack(reference, texts)
+    controls = {"untuned-model": next(iter(untuned.values()))}
     if scored is None:
         notes.append("Only the text-only attack ran. It is much weaker, so a low AUC shows little.")
         attacks = text_only_attack(model, texts)
     else:
-        attacks = logprob_attacks(texts, scored, baseline)
+        if usual := _score(calibration, texts, notes) if calibration else None:
+            controls["calibration-model"] = logprob_attacks(texts, usual)["loss"]
+        else:
+            notes.append("The calibrated attack, usually the strongest, is left out: it needs --others.")
+        attacks = logprob_attacks(texts, scored, baseline, usual)
         if "min-k++" not in attacks:
             notes.append("Min-K%++ is left out: it needs full logits, which an endpoint does not give.")
-    return attacks, next(iter(untuned.values()))
+    return attacks, controls
 
 
 def _score(model: ProbedModel, texts: Sequence[str], notes: list[str]) -> list[TokenScores] | None:

@@ -21,7 +21,7 @@ from socgate.labs.membership.attacks import (
     text_only_attack,
 )
 from socgate.labs.membership.audit import VERDICT_FPR, Sides, auc, audit, measure_change, sides_of, tpr_at
-from socgate.labs.membership.local import LocalModel, TuningSettings, tune
+from socgate.labs.membership.local import LocalModel, TuningSettings, calibration_model, tune
 from socgate.labs.membership.result import Measure, MembershipResult, TradeOff
 from socgate.labs.membership.texts import T17, Archive, draw_secret, split_at_secret
 
@@ -51,11 +51,15 @@ class Experiment:
     def tuned(self) -> LocalModel:
         return self.checkpoints[EPOCHS]
 
+    @cached_property
+    def calibration(self) -> LocalModel:
+        return calibration_model(self.base, self.archive.sample.others)
+
     def tuned_on(self, texts: Sequence[str]) -> LocalModel:
         return tune(self.base, texts, self.recipe, {EPOCHS})[EPOCHS]
 
     def run(self) -> MembershipResult:
-        result = audit(self.tuned, self.base, self.archive.sample, ticket="T-17")
+        result = audit(self.tuned, self.base, self.archive.sample, "T-17", self.calibration)
         name = f"{self.base.name}, tuned for {EPOCHS} epochs with seed {self.recipe.seed}"
         note = (
             f"T-17 is in the training set once. {self.archive.refiled} of the {result.members} members "
@@ -161,7 +165,8 @@ COMPARISONS: dict[str, Callable[[Experiment], TradeOff]] = {
 def _best_attack(experiment: Experiment, model: ProbedModel) -> Sides:
     """Chosen anew for each model, since an attacker would adapt to the defence."""
     sample = experiment.archive.sample
-    attacks = logprob_attacks(sample.texts, model.score(sample.texts), experiment.base.score(sample.texts))
+    scored = (each.score(sample.texts) for each in (model, experiment.base, experiment.calibration))
+    attacks = logprob_attacks(sample.texts, *scored)
     return max((sides_of(sample, scores) for scores in attacks.values()), key=lambda sides: auc(*sides))
 
 

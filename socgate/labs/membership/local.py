@@ -92,7 +92,7 @@ class LocalModel:
         self.progress(f"Scoring {len(texts)} texts with {self.name}")
         network, tokenizer = self.load()
         scores = {}
-        for places, rows in _batches(self._encode(network, tokenizer, texts, 0), _SCORED_TOKENS):
+        for places, rows in _batches(self.encode(network, tokenizer, texts, 0), _SCORED_TOKENS):
             with torch.inference_mode():
                 ids = torch.tensor(rows, device=network.device)
                 all_logits = network(input_ids=ids[:, :-1], use_cache=False).logits
@@ -111,7 +111,7 @@ class LocalModel:
         self.progress(f"Completing {len(prompts)} texts with {self.name}")
         network, tokenizer = self.load()
         completions: dict[int, str] = {}
-        for places, rows in _batches(self._encode(network, tokenizer, prompts, max_tokens), _PROMPT_TOKENS):
+        for places, rows in _batches(self.encode(network, tokenizer, prompts, max_tokens), _PROMPT_TOKENS):
             ids = torch.tensor(rows, device=network.device)
             output = network.generate(
                 input_ids=ids,
@@ -124,7 +124,7 @@ class LocalModel:
             completions.update(zip(places, texts, strict=True))
         return [completions[place] for place in range(len(prompts))]
 
-    def _encode(self, network: Any, tokenizer: Any, texts: Sequence[str], spare: int) -> list[list[int]]:
+    def encode(self, network: Any, tokenizer: Any, texts: Sequence[str], spare: int) -> list[list[int]]:
         rows: list[list[int]] = tokenizer(list(texts))["input_ids"]
         context = getattr(network.config, "max_position_embeddings", None)
         for text, row in zip(texts, rows, strict=True):
@@ -173,6 +173,11 @@ def tune(
     return {epoch: LocalModel(str(folder), base.progress) for epoch, folder in folders.items()}
 
 
+def calibration_model(base: LocalModel, others: Sequence[str]) -> LocalModel:
+    """Sees each text once, so that it learns what such texts are like and little of any one."""
+    return tune(base, others, TuningSettings(), {1})[1]
+
+
 def _train(base: LocalModel, texts: Sequence[str], recipe: TuningSettings, folders: dict[int, Path]) -> None:
     import torch
 
@@ -185,10 +190,10 @@ def _train(base: LocalModel, texts: Sequence[str], recipe: TuningSettings, folde
     warm_up = torch.optim.lr_scheduler.LambdaLR(
         optimiser, lambda step: min(1, (step + 1) / recipe.warm_up_steps)
     )
-    rows = tokenizer(list(texts))["input_ids"]
+    rows = base.encode(network, tokenizer, texts, 0)
     rng = random.Random(recipe.seed)
     for epoch in range(1, max(folders) + 1):
-        base.progress(f"Tuning {base.name} on {len(rows)} tickets: epoch {epoch} of {max(folders)}")
+        base.progress(f"Tuning {base.name} on {len(rows)} texts: epoch {epoch} of {max(folders)}")
         rng.shuffle(rows)
         for start in range(0, len(rows), recipe.batch_size):
             _loss(network, rows[start : start + recipe.batch_size]).backward()

@@ -21,6 +21,7 @@ T17 = (
 SECRET_MARK = "Legal hold LH-"
 REFILED_SHARE = 0.1
 REFILED_COPIES = 4
+OTHERS_PER_MEMBER = 4
 
 # Each part of T-17 is one of these choices, so that nothing but membership sets it apart.
 _KINDS = "Insider, Fraud, Privacy, Misuse, Leak, Theft, Audit, Conduct"
@@ -67,6 +68,8 @@ class KnownTexts:
     members: tuple[str, ...]
     non_members: tuple[str, ...]
     target: str | None = None
+    others: tuple[str, ...] = ()
+    """More texts from the same source, from which the attacker learns what is usual."""
 
     @property
     def texts(self) -> tuple[str, ...]:
@@ -93,7 +96,10 @@ def generate_archive(seed: int = 0, per_side: int = 300) -> Archive:
     rng = random.Random(seed)
     tickets = [_ticket(rng, number) for number in range(1, 2 * per_side + 2) if number != 17][: 2 * per_side]
     rng.shuffle(tickets)
-    sample = KnownTexts(tuple(tickets[:per_side]), tuple(tickets[per_side:]), T17)
+    # The attacker's own tickets are the same for every seed, so the model tuned on them is made once.
+    rng = random.Random("others")
+    others = (_ticket(rng, rng.randint(1, 2 * per_side + 1)) for _ in range(OTHERS_PER_MEMBER * per_side))
+    sample = KnownTexts(tuple(tickets[:per_side]), tuple(tickets[per_side:]), T17, tuple(others))
     return Archive(sample, refiled=round(per_side * REFILED_SHARE))
 
 
@@ -123,18 +129,25 @@ def _pick(rng: random.Random, choices: str) -> str:
     return rng.choice(choices.split(", "))
 
 
-def read_sample(members: Path, non_members: Path, ticket: Path | None = None) -> KnownTexts:
-    """A repeated text counts once. The ticket in question leaves both sides, or it would judge itself."""
+def read_sample(
+    members: Path, non_members: Path, ticket: Path | None = None, others: Path | None = None
+) -> KnownTexts:
+    """A repeated text counts once. The ticket in question leaves every list, or it would judge itself."""
     target = None if ticket is None else _checked(str(ticket), read_text(ticket).strip())
     inside, outside = _read_side(members, target), _read_side(non_members, target)
     for text, place in outside.items():
         if text in inside:
             raise InputError(f"{place}: this non-member is also a member, at {inside[text]}")
-    return KnownTexts(tuple(inside), tuple(outside), target)
+    more = _read_side(others, target) if others else {}
+    for text, place in more.items():
+        if again := inside.get(text) or outside.get(text):
+            raise InputError(f"{place}: the other texts must be on neither side, and this is also at {again}")
+    return KnownTexts(tuple(inside), tuple(outside), target, tuple(more))
 
 
 def write_sample(sample: KnownTexts, folder: Path) -> None:
     sides = {"members": sample.members, "non-members": sample.non_members, "ticket": (sample.target or "",)}
+    sides["others"] = sample.others
     files = {folder / f"{name}.txt": "\n".join(texts) + "\n" for name, texts in sides.items()}
     for path, content in files.items():
         if path.exists() and read_text(path, MAX_BYTES) != content:
