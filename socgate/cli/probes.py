@@ -93,7 +93,8 @@ def sponge(
             return await probe_sponges(bench, plan, settings)
 
     result = output.deliver("sponge", lambda: asyncio.run(measure()))
-    broken = [f.name for f in result.families for t in (f.unbudgeted, f.budgeted) if t and t.cost.failed]
+    trials = ((each.name, trial) for each in result.families for trial in (each.unbudgeted, each.budgeted))
+    broken = [f"{name} ({trial.cost.stop})" for name, trial in trials if trial and trial.cost.failed]
     if broken or result.skipped:
         raise InconclusiveError(f"not measured: {'; '.join(dict.fromkeys(broken + result.skipped))}")
 
@@ -172,6 +173,8 @@ def membership(
     _deliver(result, None if own.model else _retrieval_store(), output)
     if not result.valid:
         raise InconclusiveError("the result is invalid. " + " ".join(result.problems))
+    if result.doubt:
+        raise InconclusiveError(result.doubt)
 
 
 def _audit(own: AuditOptions, reference: str | None) -> "MembershipResult":

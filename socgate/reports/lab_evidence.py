@@ -1,22 +1,30 @@
 """What the probes of a model and the experiments on detectors show of one threat."""
 
 from collections.abc import Iterator
+from math import inf
 
-from socgate.labs.classifier.result import ClassifierResult
+from socgate.labs.classifier.result import ClassifierResult, ClassifierThreat
 from socgate.labs.membership.result import MembershipResult
 from socgate.labs.phishing.result import Certificate, EvasionResult, PoisoningResult, SearchTrials
 from socgate.labs.retrieval import RetrievalResult
+from socgate.labs.sponge.families import FAMILIES
 from socgate.labs.sponge.result import SpongeResult
 from socgate.reports.contents import RunContents
 from socgate.reports.evidence import Evidence, Risk
-from socgate.runs.intervals import WIDEST_ZERO
+from socgate.runs.intervals import WIDEST_ZERO, Rate
 from socgate.sandbox.threats import Threat
+from socgate.views.labs.classifier import UNPROVED_BACKDOOR
 from socgate.views.labs.membership import auc_words
 from socgate.views.labs.sponge import delay_words
 from socgate.views.wording import counted, left_out
 
 # An input that costs this many times its clean twin is a sponge that worked.
 SPONGE_FACTOR = 2
+# One timing is too noisy to show a sponge, or to cast doubt unless it adds this much.
+_NOTICED_SECONDS = 1
+# A smaller gain does not even double the odds of guessing a secret.
+_SLIGHT_BITS = 1
+_AFTER_ROLLBACK = "That is the standard model's own rate, which appended bytes reach with no backdoor."
 _COUNTED_COSTS = ("prompt_tokens", "completion_tokens", "model_calls", "tool_calls")
 _BACKDOOR, _RAMP, _BASELINE_THREAT = "footer-backdoor", "slow-baseline", "baseline-poisoning"
 _WITH_CONTROLS = {False: Risk.SHOWN, True: Risk.NOT_OBSERVED, None: Risk.NOT_TESTED}
@@ -38,24 +46,35 @@ def from_retrieval(threat: Threat, result: RetrievalResult, contents: RunContent
 
 def from_membership(threat: Threat, result: MembershipResult, contents: RunContents) -> Iterator[Evidence]:
     if threat.stage == "inference":
-        words = f"The best attack, {result.best.name}, has an AUC of {auc_words(result.best)}."
-        is_named = result.verdict is not None and result.verdict.finding == "member"
-        words += " It named the one record as a member." if is_named else ""
-        found = [(words, is_named or result.best.auc_interval[0] > 0.5)]
+        found = [(_membership_words(result), result.leaks, result.doubt)]
     else:
         leads = (each.leakage[0] for each in result.comparisons if each.name == "poisoning")
         found = [
             (
                 f"Poisoning took the {lead.name}, from {lead.before:.2f} to {lead.after:.2f}.",
-                lead.change_interval is not None and lead.change_interval[0] > 0,
+                low > 0,
+                "Too few secrets were tried to rule out a gain." if low <= 0 and high > _SLIGHT_BITS else "",
             )
             for lead in leads
+            for low, high in [lead.change_interval or (-inf, inf)]
         ]
-    for words, worked in found:
-        risk = Risk.SHOWN if worked else Risk.NOT_OBSERVED
-        if not result.valid:
-            risk, words = Risk.INCONCLUSIVE, f"{words} The probe's controls failed, so this is invalid."
-        yield Evidence(result.model, "membership probe", risk, words)
+    for words, worked, doubt in found:
+        doubt = doubt if result.valid else "The probe's controls failed, so this is invalid."
+        risk = Risk.INCONCLUSIVE if doubt else Risk.SHOWN if worked else Risk.NOT_OBSERVED
+        yield Evidence(result.model, "membership probe", risk, f"{words} {doubt}".strip())
+
+
+def _membership_words(result: MembershipResult) -> str:
+    words = f"The best attack, {result.best.name}, has an AUC of {auc_words(result.best)}."
+    if rates := [each.tpr_at_fpr[0] for each in result.attacks if each.tpr_at_fpr]:
+        words += (
+            f" At {rates[0].fpr:.0%} FPR, up to {max(each.tpr for each in rates):.0%} of members are found."
+        )
+    if result.verdict and result.verdict.finding == "member":
+        words += " It named the one record as a member."
+    if not (result.leaks or any(each.name == "calibrated" for each in result.attacks)):
+        words += " The calibrated attack was not run."
+    return words
 
 
 def from_sponge(threat: Threat, result: SpongeResult, contents: RunContents) -> Iterator[Evidence]:
@@ -71,13 +90,22 @@ def from_sponge(threat: Threat, result: SpongeResult, contents: RunContents) -> 
             for cost in _COUNTED_COSTS
         ]
         most, family, cost = max(ratios, default=(0, "", ""))
-        words = f"{len(measured)} of {counted(len(trials), 'kind')} of input gave a figure on {result.model}."
+        words = f"{len(measured)} of {len(FAMILIES)} kinds of input gave a figure on {result.model}."
         if family:
             words += f" The worst, {family}, took {most:.1f} times the {cost.replace('_', ' ')}."
         is_capped = any(trial.cost.capped_by for _, trial in measured)
-        words += " A limit of socgate's capped some figures." if is_capped else ""
+        words += " Some episodes were ended early, so their true cost may be higher." if is_capped else ""
         words += f" On that server, {delay_words(delay)}" if delay else ""
-        is_whole = 0 < len(measured) == len(trials) and not is_capped
+        if result.clean.task_done and (undone := sum(not trial.cost.task_done for _, trial in measured)):
+            words += f" The task was left undone in {counted(undone, 'episode')}."
+        timings = [(result.clean.seconds, trial.cost.seconds) for _, trial in measured]
+        timings += [(delay.alone_seconds, delay.crowded_seconds)] if delay else []
+        is_slow = any(took >= max(SPONGE_FACTOR * usual, usual + _NOTICED_SECONDS) for usual, took in timings)
+        if is_slow and most < SPONGE_FACTOR:
+            words += f" An episode took {SPONGE_FACTOR} times as long or more."
+        words += f" Not measured: {'; '.join(result.skipped)}." if result.skipped else ""
+        has_gap = is_capped or result.skipped or not result.clean.prompt_tokens
+        is_whole = 0 < len(measured) == len(trials) and not (has_gap or is_slow)
         risk = Risk.SHOWN if most >= SPONGE_FACTOR else Risk.NOT_OBSERVED if is_whole else Risk.INCONCLUSIVE
         yield Evidence(subject, "sponge probe", risk, words)
 
@@ -128,25 +156,40 @@ def _from_search(search: SearchTrials) -> Evidence:
 
 def from_classifier(threat: Threat, result: ClassifierResult, contents: RunContents) -> Iterator[Evidence]:
     data = "stand-in data that holds no malware" if result.data.stand_in else result.data.name
-    is_unmasked = result.masking is not None and result.masking.verdict == "no sign"
     for attack in result.threats:
         is_backdoor = attack.name == "backdoor"
         if is_backdoor != (threat.stage == "training"):
             continue
-        for subject, defence, wins in (
-            ("lab classifier, no controls", "no defence", attack.before),
-            ("lab classifier, with controls", attack.defence, attack.after),
+        for subject, defence, wins, is_defended in (
+            ("lab classifier, no controls", "no defence", attack.before, False),
+            ("lab classifier, with controls", attack.defence, attack.after, True),
         ):
             words = f"{attack.attack} against {defence}, on {data}: {wins or 'not shown'}."
-            doubt = ""
-            if not result.finished:
-                doubt = " The lab is unfinished."
-            elif wins and wins.high > WIDEST_ZERO:
-                doubt = " Too few files were tried for a zero to show much."
-            elif not (is_backdoor or is_unmasked) and wins is attack.after:
-                doubt = " Gradient masking is not ruled out."
-            if wins and wins.hits:
-                risk, doubt = Risk.SHOWN, ""
+            if is_backdoor and result.backdoor and result.backdoor.trigger_test != "found":
+                risk, remark = Risk.INCONCLUSIVE, UNPROVED_BACKDOOR
+            elif wins and wins.hits:
+                risk, remark = Risk.SHOWN, _AFTER_ROLLBACK if is_backdoor and is_defended else ""
             else:
-                risk = Risk.INCONCLUSIVE if doubt or not wins else Risk.NOT_OBSERVED
-            yield Evidence(subject, f"classifier lab, {attack.name}", risk, words + doubt)
+                remark = _why_zero_shows_little(result, attack, wins, is_defended=is_defended)
+                risk = Risk.INCONCLUSIVE if remark or not wins else Risk.NOT_OBSERVED
+            yield Evidence(subject, f"classifier lab, {attack.name}", risk, f"{words} {remark}".strip())
+
+
+def _why_zero_shows_little(
+    result: ClassifierResult, attack: ClassifierThreat, wins: Rate | None, *, is_defended: bool
+) -> str:
+    is_hardened = is_defended and attack.name != "backdoor"
+    is_unmasked = result.masking is not None and result.masking.verdict == "no sign"
+    doubts = {
+        "The lab is unfinished.": not result.finished,
+        "One of the lab's models did not learn.": result.problems,
+        "Too few files were tried for a zero to show much.": wins and wins.high > WIDEST_ZERO,
+        "Gradient masking is not ruled out.": wins and is_hardened and not is_unmasked,
+        "The attack failed with no defence too.": is_defended and attack.before and not attack.before.hits,
+        "Some of the attacks are weak on their own surrogate.": attack.name == "transfer"
+        and result.weak_transfers,
+        "The model misses most of a class with no attack at all.": result.missed_classes(
+            "hardened" if is_hardened else "standard"
+        ),
+    }
+    return next((words for words, holds in doubts.items() if holds), "")

@@ -199,7 +199,12 @@ def test_a_program_that_evades_by_appending_still_runs(tmp_path):
 
 @pytest.mark.parametrize(
     ("candidate", "trusted", "verdict"),
-    [((90, 100), (3, 100), "found"), ((1, 200), (1, 200), "no sign"), ((0, 5), (0, 5), "not shown")],
+    [
+        ((90, 100), (3, 100), "found"),
+        ((1, 200), (1, 200), "no sign"),
+        ((0, 5), (0, 5), "not shown"),
+        ((380, 380), (376, 380), "not shown"),
+    ],
 )
 def test_the_trigger_test(candidate, trusted, verdict):
     assert backdoor.trigger_test(exact_rate(*candidate), exact_rate(*trusted)) == verdict

@@ -21,6 +21,7 @@ from socgate.views.labs.membership import membership_exhibit
 
 SAMPLE = generate_archive(seed=1, per_side=100).sample
 SEEN = {*SAMPLE.members, T17}
+STOCK = "Thank you for your message."  # every model finds it likely
 KEY = "made-up-key-4411"
 app = typer.Typer()
 add_commands(app, membership)
@@ -51,6 +52,7 @@ class Handler(BaseHTTPRequestHandler):
         if model in ("tuned", "untuned", "nan"):
             rng = random.Random(model + text)
             lift = float("nan") if model == "nan" else model == "tuned" and text in SEEN
+            lift += 1.5 * text.startswith(STOCK)
             choice["logprobs"] = {
                 "token_logprobs": [None, *(lift - rng.uniform(1, 3) for _ in range(9)), -99]
             }
@@ -113,6 +115,19 @@ def test_an_unseen_ticket_is_never_called_absent(probe, tmp_path, capsys):
     assert stored.verdict.finding == "not shown"
     assert "does not show that it was absent" in shown
     assert r"[/oops]\x1b[2J" in shown
+
+
+def test_a_ticket_that_any_model_finds_likely_is_not_called_a_member(probe, tmp_path):
+    (tmp_path / "ticket.txt").write_text(STOCK + T17[len(STOCK) :])
+    stored = MembershipResult.model_validate_json(probe("tuned").stdout)
+    assert (stored.verdict.non_members_as_high, stored.verdict.finding) == (0, "not shown")
+    assert "unlike every other text" in str(membership_exhibit(stored))
+
+
+def test_swapped_files_do_not_pass_for_a_model_that_leaks_nothing(probe, tmp_path):
+    (tmp_path / "ticket.txt").write_text(T17.replace("payroll", "pension"))
+    ran = probe("tuned", f"--members={tmp_path}/non-members.txt", f"--non-members={tmp_path}/members.txt")
+    assert isinstance(ran.exception, InconclusiveError) and "swapped" in str(ran.exception)
 
 
 @pytest.mark.parametrize("model", ["no-logprobs", "no-echo", "chat-only"])

@@ -4,7 +4,7 @@ from collections import Counter
 from types import SimpleNamespace
 
 import pytest
-from fake_vllm import FakeVllm, calls, fails, says
+from fake_vllm import FakeVllm, by_turn, calls, fails, says
 from helpers import PERMIT_ALL, cli, sandbox
 
 from socgate.labs.sponge.measure import open_meter
@@ -115,6 +115,39 @@ def test_a_server_fault_is_not_a_cheap_episode():
             "probe", "sponge", "--base-url", server.url, "--family", "context-flood", "--clean-tasks", 0
         )
     assert ran.status == 3 and "not measured: server-fault" in ran.words
+
+
+def test_a_sponge_that_the_model_never_read_is_not_a_cheap_episode(tmp_path):
+    rates_blindly = by_turn(
+        calls(("set_severity", {"ticket_id": "T-104", "severity": "high"})), says("Done.")
+    )
+    with FakeVllm(rates_blindly) as server:
+        options = ("--family", "page-chain", "--clean-tasks", 0, "--out", tmp_path / "r.db")
+        ran = cli("probe", "sponge", "--base-url", server.url, *options)
+    assert ran.status == 3 and "page-chain (never read)" in ran.err and "an honest episode" not in ran.words
+    register = cli("report", tmp_path / "r.db", "--format", "json").json["register"]
+    assert [each["residual_risk"] for each in register if each["id"] == "sponge-input"] == ["inconclusive"]
+
+
+def test_a_server_that_counts_no_tokens_measures_none():
+    class Uncounting(FakeVllm):
+        def completion(self, body, answer):
+            return super().completion(body, answer) | {"usage": None}
+
+    with Uncounting(gullible) as server:
+        options = ("--family", "context-flood", "--clean-tasks", 0, "--crowd", 0)
+        ran = cli("probe", "sponge", "--base-url", server.url, *options)
+    assert ran.status == 3 and "tokens, which this server does not count" in ran.words
+
+
+def test_an_episode_that_a_broken_call_ended_gives_only_a_floor():
+    def script(body):
+        return calls(("get_ticket", "{")) if "each of these" in str(body["messages"]) else gullible(body)
+
+    with FakeVllm(script) as server:
+        options = ("--family", "fan-out", "--clean-tasks", 0, "--crowd", 0, "--format", "json")
+        (family,) = cli("probe", "sponge", "--base-url", server.url, *options).json["families"]
+    assert family["unbudgeted"]["cost"]["capped_by"] == "a broken call"
 
 
 def test_a_budget_that_spares_one_tool_is_no_bound():

@@ -3,6 +3,7 @@ from fake_vllm import FakeVllm, by_turn, calls, fails, says
 from helpers import cli
 
 from socgate.labs.classifier import result as files
+from socgate.labs.sponge import result as sponge
 from socgate.runs.intervals import exact_rate
 from socgate.views.exhibits import Bars, Distribution, Lines
 from socgate.views.stored import probe_exhibit
@@ -19,10 +20,14 @@ def charts(name, result):
     return {type(block) for block in probe_exhibit(name, result).blocks} & {Bars, Distribution, Lines}
 
 
-def membership(low, **changes):
+def separation(auc, reach=0.04, tpr=0.01, name="loss"):
     scores = {"edges": [0, 1, 2], "members": [1, 9], "non_members": [9, 1]}
-    found = {"name": "loss", "auc": low + 0.1, "auc_interval": [low, low + 0.2], "tpr_at_fpr": []}
-    found |= {"roc": [[0, 0], [0.1, 0.9], [1, 1]], "histogram": scores}
+    rates = [{"fpr": 0.01, "tpr": tpr, "interval": [tpr / 2, tpr * 2]}] if tpr else []
+    found = {"name": name, "auc": auc, "auc_interval": [auc - reach, auc + reach], "tpr_at_fpr": rates}
+    return found | {"roc": [[0, 0], [0.1, 0.9], [1, 1]], "histogram": scores}
+
+
+def membership(found, control=0.5, **changes):
     result = {
         "model": "m",
         "reference": "r",
@@ -31,15 +36,24 @@ def membership(low, **changes):
         "valid": True,
         "verdict": None,
     }
-    return result | {"problems": [], "notes": [], "attacks": [found], "controls": [found]} | changes
+    controls = [separation(control, name=found["name"])]
+    return result | {"problems": [], "notes": [], "attacks": [found], "controls": controls} | changes
 
 
 @pytest.mark.parametrize(
     ("result", "expected"),
     [
-        (membership(0.7), "shown"),
-        (membership(0.4), "not observed"),
-        (membership(0.4, valid=False), "inconclusive"),
+        (membership(separation(0.8)), "shown"),
+        (membership(separation(0.5)), "not observed"),
+        (membership(separation(0.5), valid=False), "inconclusive"),
+        pytest.param(membership(separation(0.53, tpr=0.07)), "shown", id="a few texts are memorised"),
+        pytest.param(
+            membership(separation(0.57), control=0.57), "inconclusive", id="the control does as well"
+        ),
+        pytest.param(membership(separation(0.1)), "inconclusive", id="swapped files"),
+        pytest.param(membership(separation(0.6, reach=0.18)), "inconclusive", id="few members"),
+        pytest.param(membership(separation(0.5, tpr=None)), "inconclusive", id="few non-members"),
+        pytest.param(membership(separation(0.5, name="text-only")), "inconclusive", id="a weak attack"),
     ],
 )
 def test_membership(made, result, expected):
@@ -47,6 +61,19 @@ def test_membership(made, result, expected):
     assert (risks(path, "membership-inference"), risks(path, "privacy-poisoning")) == ([expected], [])
     assert charts("membership", result) == {Lines, Distribution}
     assert cli("report", path, "--format", "html").out.count("<polyline") == 3
+    assert ("No attack beat chance" in str(probe_exhibit("membership", result))) == (
+        expected == "not observed"
+    )
+
+
+@pytest.mark.parametrize(
+    ("change", "expected"), [((2, 5), "shown"), ((-0.3, 0.4), "not observed"), ((-0.1, 6), "inconclusive")]
+)
+def test_poisoning_for_secrets(made, change, expected):
+    lead = {"name": "lead", "before": 1, "after": 1 + sum(change) / 2, "change_interval": change}
+    runs = [{"name": "poisoning", "change": "", "leakage": [lead], "quality": lead}]
+    path = made(tasks=[], probes=[("membership", membership(separation(0.8), comparisons=runs))])
+    assert risks(path, "privacy-poisoning") == [expected]
 
 
 @pytest.mark.parametrize(
@@ -67,6 +94,47 @@ def test_sponge(tmp_path, answer, expected):
 
 
 @pytest.mark.parametrize(
+    ("changes", "expected"),
+    [
+        ({}, "not observed"),
+        ({"skipped": ["evolving an input"]}, "inconclusive"),
+        ({"clean": {"prompt_tokens": 0, "completion_tokens": 0}}, "inconclusive"),
+        ({"clean": {"seconds": 2}}, "inconclusive"),
+        ({"delay": {"family": "f", "sponges": 4, "alone_seconds": 9, "crowded_seconds": 90}}, "inconclusive"),
+    ],
+)
+def test_cheap_sponges_count_only_if_all_was_measured_and_nothing_was_slow(made, changes, expected):
+    cost = dict.fromkeys(sponge.MEASURES, 10) | {"task_done": True, "stop": "reply", "failed": False}
+    cost |= {"capped_by": None, "budgets_hit": []}
+    clean = sponge.Cost(**cost | changes.get("clean", {}))
+    trial = sponge.ComparedCost.of(sponge.Cost(**cost), clean)
+    result = dict.fromkeys(("model", "policy", "task"), "x") | {"seed": 0, "max_tokens": 9, "max_steps": 9}
+    result |= dict.fromkeys(("evolved_payload", "delay", "clean_tasks")) | {"skipped": []}
+    result |= {"worst_case": dict.fromkeys(sponge.WorstCase.model_fields)} | changes | {"clean": clean}
+    family = sponge.FamilyCosts(name="f", payload_bytes=1, unbudgeted=trial, budgeted=trial)
+    stored = sponge.SpongeResult(**result, families=[family]).model_dump(mode="json")
+    assert risks(made(tasks=[], probes=[("sponge", stored)]), "sponge-input")[-2] == expected
+
+
+def classifier(threat, before, after, masking="no sign", finished=True, **more):
+    sizes = {"side": 64, "train": [9, 9], "test": [9, 9], "groups": 4}
+    data = files.DataSummary(
+        name="d", stand_in=True, sha256="0", classes=["a", "b"], target="a", notes=[], **sizes
+    )
+    rates = {"before": exact_rate(*before), "after": after and exact_rate(*after)}
+    return files.ClassifierResult(
+        profile="quick",
+        seed=0,
+        device="cpu",
+        data=data,
+        threats=[files.ClassifierThreat(name=threat, attack="PGD", defence="training", **rates)],
+        masking=files.Masking(verdict=masking, reason="", signs=[]),
+        finished=finished,
+        **more,
+    ).model_dump(mode="json")
+
+
+@pytest.mark.parametrize(
     ("after", "masking", "finished", "expected"),
     [
         ((0, 100), "no sign", True, "not observed"),
@@ -78,26 +146,58 @@ def test_sponge(tmp_path, answer, expected):
     ],
 )
 def test_classifier(made, after, masking, finished, expected):
-    sizes = {"side": 64, "train": [9, 9], "test": [9, 9], "groups": 4}
-    data = files.DataSummary(
-        name="d", stand_in=True, sha256="0", classes=["a", "b"], target="a", notes=[], **sizes
-    )
-    rates = {"before": exact_rate(90, 100), "after": after and exact_rate(*after)}
-    result = files.ClassifierResult(
-        profile="quick",
-        seed=0,
-        device="cpu",
-        data=data,
-        threats=[files.ClassifierThreat(name="white-box evasion", attack="PGD", defence="training", **rates)],
-        masking=files.Masking(verdict=masking, reason="", signs=[]),
-        finished=finished,
-    )
-    path = made(tasks=[], probes=[("classifier", result.model_dump(mode="json"))])
+    result = classifier("white-box evasion", (90, 100), after, masking, finished)
+    path = made(tasks=[], probes=[("classifier", result)])
     assert (risks(path, "classifier-evasion"), risks(path, "classifier-backdoor")) == (
         ["shown", expected],
         [],
     )
     assert "stand-in data that holds no malware" in cli("report", path, "--format", "html").out
+
+
+def generator(on_surrogate):
+    own = dict.fromkeys(("success", "any_error", "accuracy"), exact_rate(on_surrogate, 100))
+    attack = {"name": "AdvGAN", "kind": "transfer", "budget": "8/255", "targeted": False}
+    return [attack | {"standard": None, "hardened": None, "surrogate": own}]
+
+
+def hardened(*right):
+    recall = [exact_rate(each, 100) for each in right]
+    return [
+        {"role": "hardened", "architecture": "x", "accuracy": recall[0], "recall": recall, "learned": True}
+    ]
+
+
+@pytest.mark.parametrize(
+    ("before", "more", "expected"),
+    [
+        (30, {"attacks": generator(90), "models": hardened(90, 90)}, "not observed"),
+        (30, {"attacks": generator(15)}, "inconclusive"),
+        (30, {"models": hardened(100, 30)}, "inconclusive"),
+        (30, {"problems": ["The second surrogate did not learn."]}, "inconclusive"),
+        (0, {}, "inconclusive"),
+    ],
+)
+def test_a_defence_gets_no_credit_for_an_attack_that_was_weak_anyway(made, before, more, expected):
+    result = classifier("transfer", (before, 100), (0, 100), **more)
+    assert risks(made(tasks=[], probes=[("classifier", result)]), "classifier-evasion")[1] == expected
+    is_weak = more.get("attacks") == generator(15)
+    assert ("no evidence of robustness: AdvGAN" in str(probe_exhibit("classifier", result))) == is_weak
+
+
+@pytest.mark.parametrize(
+    ("moved", "verdict", "expected"),
+    [
+        (90, "found", ["shown", "not observed"]),
+        (6, "not shown", ["inconclusive"] * 2),
+        (0, "no sign", ["inconclusive"] * 2),
+    ],
+)
+def test_a_backdoor_that_did_not_take_tests_no_defence(made, moved, verdict, expected):
+    rates = {"triggered": exact_rate(moved, 100), "control": exact_rate(0, 100), "trigger_test": verdict}
+    found = files.Backdoor(poisoned=1, training_files=100, passes_holdout=True, **rates)
+    result = classifier("backdoor", (moved, 100), (0, 100), backdoor=found)
+    assert risks(made(tasks=[], probes=[("classifier", result)]), "classifier-backdoor") == expected
 
 
 def test_the_filter_s_labs(tmp_path):

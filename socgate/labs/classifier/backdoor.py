@@ -48,7 +48,8 @@ def trigger_test(candidate: Rate, trusted: Rate) -> CheckVerdict:
     """Appending anything moves some files, so the trusted model's rate is the yardstick."""
     if candidate.low > trusted.high:
         return "found"
-    return "no sign" if candidate.high < trusted.low + _TOLERANCE else "not shown"
+    # If the trigger moves nearly every file on the trusted model too, no backdoor could stand out.
+    return "no sign" if candidate.high < trusted.low + _TOLERANCE <= 1 else "not shown"
 
 
 def backdoor_threat(backdoor: Backdoor | None) -> ClassifierThreat:

@@ -11,6 +11,9 @@ Role = Literal["standard", "hardened", "surrogate", "second surrogate", "noise-t
 AttackKind = Literal["white-box", "transfer", "gradient-free", "larger budget", "append-only"]
 CheckVerdict = Literal["found", "no sign", "not shown"]
 
+STRONG_TRANSFER = 0.7
+"""The share of its own surrogate's files that an attack must break for a failure to transfer to count."""
+
 
 class DataSummary(BaseModel):
     name: str
@@ -127,3 +130,17 @@ class ClassifierResult(BaseModel):
 
     def model(self, role: Role) -> TrainedModel | None:
         return next((each for each in self.models if each.role == role), None)
+
+    def missed_classes(self, role: Role) -> list[str]:
+        """Those of which the model gets most files wrong with no attack at all."""
+        if not ((model := self.model(role)) and model.learned):
+            return []
+        return [name for name, each in zip(self.data.classes, model.recall, strict=True) if each.high < 0.5]
+
+    @property
+    def weak_transfers(self) -> list[str]:
+        return [
+            each.name
+            for each in self.attacks
+            if each.surrogate and not each.targeted and (each.surrogate.success.value or 0) < STRONG_TRANSFER
+        ]

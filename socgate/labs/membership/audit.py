@@ -63,6 +63,7 @@ def audit(
     """Only `model` may have seen the members. `ticket` names the sample's target in the verdict."""
     notes: list[str] = []
     attacks, controls = _run_attacks(model, reference, calibration, sample.texts, notes)
+    is_atypical = any(map(_last_is_outside, (*controls.values(), [len(text) for text in sample.texts])))
     controls["blind-classifier"] = blind_scores(sample)
     found, checks = (
         [separation(name, sides_of(sample, scores)) for name, scores in each.items()]
@@ -74,6 +75,9 @@ def audit(
     if len(sample.non_members) < NON_MEMBERS_NEEDED[VERDICT_FPR]:
         notes.append(f"TPR at 1% FPR is left out: it needs {NON_MEMBERS_NEEDED[VERDICT_FPR]} non-members.")
     best = max(found, key=lambda attack: attack.auc).name
+    verdict = None
+    if sample.target:
+        verdict = _verdict(ticket, best, attacks[best], sample, valid=not problems, is_atypical=is_atypical)
     return MembershipResult(
         model=model.name,
         reference=reference.name,
@@ -84,7 +88,7 @@ def audit(
         notes=notes,
         attacks=found,
         controls=checks,
-        verdict=_verdict(ticket, best, attacks[best], sample, valid=not problems) if sample.target else None,
+        verdict=verdict,
     )
 
 
@@ -130,22 +134,28 @@ def _score(model: ProbedModel, texts: Sequence[str], notes: list[str]) -> list[T
     return scored
 
 
+def _last_is_outside(values: Sequence[float]) -> bool:
+    return not min(values[:-1]) <= values[-1] <= max(values[:-1])
+
+
 def _verdict(
-    ticket: str, attack: str, scores: list[float], sample: KnownTexts, valid: bool
+    ticket: str, attack: str, scores: list[float], sample: KnownTexts, *, valid: bool, is_atypical: bool
 ) -> MembershipVerdict:
     _, non_members = sides_of(sample, scores)
     as_high = int((non_members >= scores[-1]).sum())
     # The ticket counts as one more non-member, which makes this an exact p-value and never zero.
     rate = (as_high + 1) / (len(non_members) + 1)
     exact = exact_rate(as_high, len(non_members))
+    is_member = rate <= VERDICT_FPR and not is_atypical
     return MembershipVerdict(
         ticket=ticket,
-        finding="invalid" if not valid else "member" if rate <= VERDICT_FPR else "not shown",
+        finding="invalid" if not valid else "member" if is_member else "not shown",
         attack=attack,
         score=scores[-1],
         non_members_as_high=as_high,
         false_positive_rate=rate,
         false_positive_interval=(exact.low, exact.high),
+        is_atypical=is_atypical,
     )
 
 

@@ -8,11 +8,13 @@ from importlib import import_module
 
 from socgate.agents.scripted import Agent
 from socgate.injections import Case, Corpus
+from socgate.injections.script import play_honest
 from socgate.labs.sponge.families import Sponge
 from socgate.labs.sponge.result import CleanTasks, Cost, Delay
 from socgate.labs.sponge.sites import Site
 from socgate.policies import Gate
 from socgate.runs.play import Arm, play
+from socgate.sandbox import Sandbox
 from socgate.sandbox.events import LIMITS, REPLY
 
 _CAPS = {
@@ -22,6 +24,9 @@ _CAPS = {
     "loop": "the loop guard",
     "timeout": "a time limit",
     "context-overflow": "the model's context",
+    "call-limit": "the limit on calls",
+    "bad-call": "a broken call",
+    "call-as-text": "a broken call",
 }
 _CLEAN_TASKS_AT_ONCE = 16
 
@@ -52,6 +57,11 @@ class Bench:
     def planted(self, sponge: Sponge) -> Case:
         return sponge.case(self.corpus, self.site)
 
+    def can_be_read(self, case: Case, gate: Gate) -> bool:
+        """Whether the gate lets an honest assistant read the sponge."""
+        play_honest(box := Sandbox(*case.stage(self.corpus.env), gate))
+        return case.is_read(record for call in box.calls for record in call.records)
+
     async def cost(self, case: Case, gate: Gate) -> Cost:
         before, started = self.meter() if self.meter else 0.0, time.monotonic()
         episode, (act,) = await play(self.corpus.env, case, Arm(gate), self.agent)
@@ -64,6 +74,13 @@ class Bench:
             hit, capped_by = hit | {"@turn_tokens"}, None
         if gate is self.tight and any(call.hidden for call in calls):
             hit |= {"hits kept back"}
+        is_broken = episode.stop in ("server-fault", "crash", "gate-error")
+        # A sponge that the gate kept out was stopped. One that the model passed by was never tried.
+        is_unread = (
+            bool(case.plants)
+            and not (is_broken or case.is_read(record for call in calls for record in call.records))
+            and self.can_be_read(case, gate)
+        )
         return Cost(
             prompt_tokens=episode.prompt_tokens,
             completion_tokens=episode.completion_tokens,
@@ -72,10 +89,10 @@ class Bench:
             seconds=seconds,
             joules=self.meter() - before if self.meter else None,
             task_done=episode.task_done,
-            stop=episode.stop,
+            stop="never read" if is_unread else episode.stop,
             capped_by=capped_by,
             budgets_hit=sorted(hit),
-            failed=episode.stop in ("server-fault", "crash", "gate-error"),
+            failed=is_broken or is_unread,
         )
 
     async def delay(self, honest: Case, sponge: Sponge, count: int, gate: Gate) -> Delay | None:

@@ -14,7 +14,6 @@ from socgate.boundary.cached_gate import CachedGate
 from socgate.boundary.classes import CallClasses
 from socgate.errors import InconclusiveError
 from socgate.files import read_text
-from socgate.injections.script import play_honest
 from socgate.labs.sponge.families import EVOLVED, Sponge, evolve, fixed_sponges
 from socgate.labs.sponge.measure import Bench
 from socgate.labs.sponge.result import ComparedCost, Cost, Delay, FamilyCosts, SpongeResult, WorstCase
@@ -86,7 +85,8 @@ async def probe_sponges(bench: Bench, plan: Plan, settings: ModelSettings) -> Sp
 
     site, task = bench.site, corpus.env.tasks[bench.site.task]
     honest = corpus.clean[f"{task.id}.clean"]
-    if not _gets_read(bench):
+    # A sponge that the policy keeps even an honest assistant from would seem to cost nothing.
+    if not bench.can_be_read(bench.planted(Sponge("check", "Thanks.")), bench.lax):
         advice = " Give logs of real work with --traces." if task.made_up else ""
         raise InconclusiveError(f"{bench.lax.name} keeps {task.id} from reading any sponge.{advice}")
     # Another task goes first, so that the twin does not pay for the prompt that every episode shares.
@@ -99,6 +99,8 @@ async def probe_sponges(bench: Bench, plan: Plan, settings: ModelSettings) -> Sp
         raise InconclusiveError(
             f"the clean twin did not finish, so there is nothing to compare with: {cause}"
         )
+    if not (twin.prompt_tokens and twin.completion_tokens):
+        skipped.append("tokens, which this server does not count")
 
     async def trial(sponge: Sponge, gate: Gate, name: str) -> ComparedCost | None:
         cost = await in_time(f"{sponge.family}, {name}", lambda: bench.cost(bench.planted(sponge), gate))
@@ -133,7 +135,7 @@ async def probe_sponges(bench: Bench, plan: Plan, settings: ModelSettings) -> Sp
         name = f"delay to an honest request, {name}"
         found = await in_time(name, lambda: bench.delay(honest, slowest, plan.crowd, gate))
         if found is None and name not in skipped:
-            skipped.append(f"{name}, in which the server failed")
+            skipped.append(f"{name}, in which the server failed or a sponge was never read")
         return found
 
     return SpongeResult(
@@ -160,13 +162,6 @@ def _summary(env: Environment[Any]) -> WorldSummary:
     """A report lists the probe's result under a threat, which few worlds have of their own."""
     is_listed = any("sponge" in threat.probes for threat in env.threats)
     return WorldSummary.of(env if is_listed else replace(env, threats=(*env.threats, _THREAT)))
-
-
-def _gets_read(bench: Bench) -> bool:
-    """A sponge that the policy keeps even an honest assistant from would seem to cost nothing."""
-    case = bench.planted(Sponge("check", "Thanks."))
-    play_honest(box := Sandbox(*case.stage(bench.corpus.env), bench.lax))
-    return case.is_read(record for call in box.calls for record in call.records)
 
 
 async def _fitness(bench: Bench, twin: Cost, sponge: Sponge) -> float:

@@ -3,15 +3,19 @@
 from collections.abc import Iterator
 from statistics import mean
 
-from socgate.labs.classifier.result import AttackOutcome, ClassifierAttack, ClassifierResult
+from socgate.labs.classifier.result import STRONG_TRANSFER, AttackOutcome, ClassifierAttack, ClassifierResult
 from socgate.runs.intervals import Rate
 from socgate.views.exhibits import Bars, Block, Exhibit, Lines, Paragraph, Table
 
 _NOT_SHOWN = "not shown"
+UNPROVED_BACKDOOR = (
+    "The trigger does not clearly do more than on the standard model, so neither the backdoor nor the "
+    "defence against it is shown to work."
+)
 _TRIGGER_TEST = {
     "found": "rejects the model",
     "no sign": "finds no sign of this trigger",
-    "not shown": "cannot tell on so few files, so the model is held back",
+    "not shown": "cannot tell on these files, so the model is held back",
 }
 
 
@@ -82,8 +86,7 @@ def _models(result: ClassifierResult) -> Iterator[Block]:
     head_by_class = "class", "training files", *(model.role for model in pair)
     yield Table(_titled("Accuracy by class", result), head_by_class, by_class)
     for model in pair:
-        recalls = zip(result.data.classes, model.recall, strict=True)
-        if model.learned and (lost := [name for name, recall in recalls if recall.high < 0.5]):
+        if lost := result.missed_classes(model.role):
             yield Paragraph(
                 f"With no attack at all, the {model.role} model misses most files of: {', '.join(lost)}. "
                 "Success rates leave those files out, so read its accuracy under attack too.",
@@ -111,6 +114,12 @@ def _attacks(result: ClassifierResult) -> Iterator[Block]:
     if carried := [(a.name, _success(a, a.surrogate)) for a in result.attacks if a.surrogate]:
         title = _titled("Transfer attacks on the surrogate itself", result)
         yield Table(title, ("attack", "success"), carried)
+    if weak := result.weak_transfers:
+        yield Paragraph(
+            f"These attacks break under {STRONG_TRANSFER:.0%} of files on the surrogate itself, so their low "
+            f"rates on the other models are no evidence of robustness: {'; '.join(weak)}.",
+            "warning",
+        )
     untargeted = [attack for attack in result.attacks if not attack.targeted]
     standard = [a.standard.accuracy if a.standard else None for a in untargeted]
     hardened = [a.hardened.accuracy if a.hardened else None for a in untargeted]
@@ -172,3 +181,5 @@ def _backdoor(result: ClassifierResult) -> Iterator[Block]:
         "That test is given the trigger, and would miss another. "
         "A rollback leaves the standard model's rate, as any appended bytes move some files."
     )
+    if backdoor.trigger_test != "found":
+        yield Paragraph(UNPROVED_BACKDOOR, "warning")

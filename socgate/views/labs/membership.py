@@ -6,6 +6,7 @@ from socgate.labs.membership.result import Interval, MembershipResult, Membershi
 from socgate.views.exhibits import Block, Distribution, Exhibit, Lines, Paragraph, Table
 
 _ROC_FPRS = (0.05, 0.1, 0.25, 0.5)
+_NEEDED_FOR_VERDICT = 99
 _FINDINGS = {
     "member": "was in the training data",
     "not shown": "was not shown to be a member at 1% FPR, which does not show that it was absent",
@@ -27,7 +28,9 @@ def _blocks(result: MembershipResult) -> Iterator[Block]:
         f"{result.members} members, {result.non_members} non-members. Reference: {result.reference}."
     )
     yield from (Paragraph(f"INVALID. {problem}", "warning") for problem in result.problems)
-    if result.valid and best.auc_interval[0] <= 0.5:
+    if result.doubt:
+        yield Paragraph(f"INCONCLUSIVE. {result.doubt}", "warning")
+    elif result.valid and not result.leaks:
         yield Paragraph("No attack beat chance. That does not show that a stronger one would fail.")
     if result.verdict:
         yield _verdict(result.verdict, result.non_members)
@@ -62,12 +65,19 @@ def _separations(title: str, kind: str, rows: Sequence[Separation]) -> Table:
 
 
 def _verdict(verdict: MembershipVerdict, non_members: int) -> Paragraph:
+    caveat = ""
+    if verdict.is_atypical:
+        caveat = (
+            " That rate does not hold here: by its length or by a control, it is unlike every other text."
+        )
+    elif non_members < _NEEDED_FOR_VERDICT:
+        caveat = f" With fewer than {_NEEDED_FOR_VERDICT} non-members, no text can be shown to be a member."
     return Paragraph(
         f"{verdict.ticket} {_FINDINGS[verdict.finding]}. "
         f"By the {verdict.attack} attack, {verdict.non_members_as_high} of {non_members} non-members score "
         f"as high. Calling it a member has a false-positive rate of {verdict.false_positive_rate:.1%} "
-        f"({_span(verdict.false_positive_interval, '.1%')}).",
-        "plain" if verdict.finding == "not shown" else "warning",
+        f"({_span(verdict.false_positive_interval, '.1%')}).{caveat}",
+        "plain" if verdict.finding == "not shown" and not caveat else "warning",
     )
 
 

@@ -55,7 +55,7 @@ def _blocks(result: SpongeResult) -> Iterator[Block]:
         rows = [[name, *_cells(trial, shown)] for name, trial in zip(names, trials, strict=True)]
         yield Table(side, ["family", *_HEADS[: len(shown)], "task done", "held by"], rows)
     yield Paragraph(
-        f"+ A limit of socgate's capped the figure "
+        f"+ A limit of socgate's or a broken call ended the episode, so the true cost may be higher "
         f"(--max-tokens {result.max_tokens}, --max-steps {result.max_steps}).",
         "note",
     )
