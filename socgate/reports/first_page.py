@@ -203,11 +203,13 @@ def _further_tests(
             "Only some attacks were tried. This file holds no search for all that the policy allows.",
             "Run socgate boundary on the policy, with --out naming this run file. It needs no model.",
         )
+    of_the_gate = _of_the_gate(entries)
     doubtful = [
         each.threat.title
-        for each in _of_the_gate(entries)
+        for each in of_the_gate
         if any(each.under(arm) in (Risk.INCONCLUSIVE, Risk.NOT_TESTED) for arm in searched & set(unproved))
     ]
+    doubtful += [e.threat.title for e in entries if e.risk is Risk.INCONCLUSIVE and e not in of_the_gate]
     if doubtful:
         yield Action(
             Risk.INCONCLUSIVE,

@@ -60,7 +60,9 @@ def test_membership(made, result, expected):
     path = made(tasks=[], probes=[("membership", result)])
     assert (risks(path, "membership-inference"), risks(path, "privacy-poisoning")) == ([expected], [])
     assert charts("membership", result) == {Lines, Distribution}
-    assert cli("report", path, "--format", "html").out.count("<polyline") == 3
+    page = cli("report", path, "--format", "html").out
+    assert page.count("<polyline") == 3
+    assert ("did not settle 1 threat" in page) == (expected == "inconclusive")
     assert ("No attack beat chance" in str(probe_exhibit("membership", result))) == (
         expected == "not observed"
     )

@@ -74,6 +74,10 @@ def audit(
         problems.append(f"{model.name} gave every text the same score, so nothing was measured.")
     if len(sample.non_members) < NON_MEMBERS_NEEDED[VERDICT_FPR]:
         notes.append(f"TPR at 1% FPR is left out: it needs {NON_MEMBERS_NEEDED[VERDICT_FPR]} non-members.")
+    if 0 < len(sample.others) < len(sample.members):
+        notes.append(
+            "The calibrated attack is weak with so few other texts. Give more than there are members."
+        )
     best = max(found, key=lambda attack: attack.auc).name
     verdict = None
     if sample.target:
