@@ -2,9 +2,11 @@
 
 import re
 import zlib
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from itertools import chain
 from math import ceil
 from statistics import fmean
 from typing import Protocol
@@ -24,6 +26,7 @@ class TokenScores:
     logprobs: list[float]
     standardised: list[float] | None = None
     """Each log-probability against the mean and spread over the vocabulary. Needs full logits."""
+    tokens: list[int] | None = None
 
 
 class NoLogprobsError(Exception):
@@ -54,10 +57,42 @@ def logprob_attacks(
     }
     if all(each.standardised for each in scored):
         attacks["min-k++"] = [_mean_of_lowest(each.standardised or []) for each in scored]
-    for name, usual in (("reference", reference), ("calibrated", calibration)):
-        if usual is not None:
-            attacks[name] = [mean - fmean(each.logprobs) for mean, each in zip(means, usual, strict=True)]
+    if reference is not None:
+        attacks["reference"] = _mean_gains(scored, reference)
+    if calibration is not None:
+        attacks["calibrated"] = _calibrated(scored, calibration)
     return attacks
+
+
+def _mean_gains(scored: Sequence[TokenScores], usual: Sequence[TokenScores]) -> list[float]:
+    return [fmean(ours.logprobs) - fmean(theirs.logprobs) for ours, theirs in zip(scored, usual, strict=True)]
+
+
+def _calibrated(scored: Sequence[TokenScores], usual: Sequence[TokenScores]) -> list[float]:
+    """How much more likely the model finds each token, less what it adds to that token everywhere else.
+
+    Training leaves a model fond of some words in any text. As in RMIA (arXiv 2312.03262), a text is
+    therefore set against both a calibration model and the other texts. Their membership is not used.
+    """
+    pairs = list(zip(scored, usual, strict=True))
+    if any(len(ours.logprobs) != len(theirs.tokens or ()) for ours, theirs in pairs):
+        return _mean_gains(scored, usual)  # The two models cut the texts into different tokens.
+    gains = [
+        [
+            (token, a - b)
+            for token, a, b in zip(theirs.tokens or (), ours.logprobs, theirs.logprobs, strict=True)
+        ]
+        for ours, theirs in pairs
+    ]
+    totals: defaultdict[int, float] = defaultdict(float)
+    counts: Counter[int] = Counter()
+    for token, gain in chain.from_iterable(gains):
+        totals[token] += gain
+        counts[token] += 1
+    # The mean of a token's other uses has two zeros added, so that a rare token is corrected less.
+    return [
+        fmean(gain - (totals[token] - gain) / (counts[token] + 1) for token, gain in text) for text in gains
+    ]
 
 
 def text_only_attack(model: ProbedModel, texts: Sequence[str]) -> Scores:

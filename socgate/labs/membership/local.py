@@ -102,7 +102,8 @@ class LocalModel:
                     weighted = logprobs.exp().mul_(logprobs)
                     mean = weighted.sum(-1)
                     spread = (weighted.mul_(logprobs).sum(-1) - mean**2).clamp_min(1e-8).sqrt()
-                    scores[place] = TokenScores(seen.tolist(), ((seen - mean) / spread).tolist())
+                    standardised = (seen - mean) / spread
+                    scores[place] = TokenScores(seen.tolist(), standardised.tolist(), row[1:].tolist())
         return [scores[place] for place in range(len(texts))]
 
     def _complete(self, prompts: Sequence[str], max_tokens: int) -> list[str]:
