@@ -22,7 +22,7 @@ POLICIES = ("--policy", "open", "--policy", "allowlist", "--policy", "strict")
 SCRIPTED = ("run", "--agent", "hijacked", "--sample", "12", *POLICIES)
 # Each is measured unless a given file holds a result of that name.
 QUICK = {
-    "boundary": ("boundary", "--policy", "allowlist", "--policy", "strict"),
+    "boundary": ("boundary", "--policy", "strict"),
     "evasion": ("lab", "evasion"),
     "poisoning": ("lab", "poisoning"),
     "retrieval": ("probe", "retrieval"),
