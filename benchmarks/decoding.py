@@ -6,6 +6,7 @@ Every row answers the same prompts: those that the model is sent in the first at
 """
 
 import asyncio
+import os
 import subprocess
 import sys
 import time
@@ -56,6 +57,14 @@ ROWS = {
     "packed, transformers' cache layer": (ours, [PACKED, patch.object(speed, "_RoomyLayer", DynamicLayer)]),
     "generate, with our packing and cache, and its prompt lookup": (generate_at_its_best, [PACKED]),
     "generate, as it comes": (generate, [UNPACKED]),
+    "packed, AVX2 only": (ours, [PACKED]),
+    "unpacked, AVX2 only": (ours, [UNPACKED]),
+}
+# Makes a newer x86 CPU work as one with no 16-bit arithmetic, which is what packing is for.
+AVX2_ONLY = {
+    "ATEN_CPU_CAPABILITY": "avx2",
+    "ONEDNN_MAX_CPU_ISA": "AVX2",
+    "FBGEMM_ENABLE_INSTRUCTIONS": "AVX2",
 }
 
 
@@ -95,7 +104,8 @@ def main(model=EMBEDDED_MODEL, row=None):
     asked = to_json(asyncio.run(record(model)))
     print("| decoding | time | tokens written | answers as recorded |\n|---|---|---|---|", flush=True)
     for name in ROWS:  # each in a fresh process, so that none inherits another's memory
-        subprocess.run([sys.executable, __file__, model, name], input=asked, check=True)
+        env = os.environ | (AVX2_ONLY if "AVX2" in name else {})
+        subprocess.run([sys.executable, __file__, model, name], input=asked, env=env, check=True)
 
 
 if __name__ == "__main__":
