@@ -63,7 +63,8 @@ def audit(
     """Only `model` may have seen the members. `ticket` names the sample's target in the verdict."""
     notes: list[str] = []
     attacks, controls = _run_attacks(model, reference, calibration, sample.texts, notes)
-    is_atypical = any(map(_last_is_outside, (*controls.values(), [len(text) for text in sample.texts])))
+    lengths = [float(len(text)) for text in sample.texts]
+    is_atypical = any(map(_last_is_outside, (*controls.values(), lengths)))
     controls["blind-classifier"] = blind_scores(sample)
     found, checks = (
         [separation(name, sides_of(sample, scores)) for name, scores in each.items()]
