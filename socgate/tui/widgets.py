@@ -7,6 +7,7 @@ from rich.text import Text
 from textual.containers import Horizontal, VerticalScroll
 from textual.widget import Widget
 from textual.widgets import Button, DataTable, Label, Select, Static
+from textual.widgets.data_table import RowKey
 
 from socgate.views.passage import Line, Passage, plain
 
@@ -86,7 +87,15 @@ class TextPane(VerticalScroll):
         self.scroll_home(animate=False)
 
 
-class PagedTable(DataTable[Text], Generic[T]):
+class Table(DataTable[Text]):
+    """Textual measures new rows when idle. A frame that is painted before that would keep its cut cells."""
+
+    def _update_dimensions(self, new_rows: Iterable[RowKey]) -> None:
+        super()._update_dimensions(new_rows)
+        self.notify_style_update()  # drops what was painted
+
+
+class PagedTable(Table, Generic[T]):
     """Rows are fetched as the reader nears the end: a DataTable takes seconds over 100,000."""
 
     def __init__(self, head: Sequence[str], cells: Callable[[T], Sequence[object]]) -> None:

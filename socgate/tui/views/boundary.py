@@ -16,7 +16,7 @@ from socgate.sandbox.summary import WorldSummary
 from socgate.tui.dialogs import Notice
 from socgate.tui.findings import WORK, Sentence, Side, abbreviations, sentences
 from socgate.tui.view import View
-from socgate.tui.widgets import Choice, TextPane, cell, controls
+from socgate.tui.widgets import Choice, Table, TextPane, cell, controls
 from socgate.views.boundary import Mark, headline, marks
 from socgate.views.passage import Line, Passage, line, plain, quote
 from socgate.views.witnesses import could, could_clause, rule_to_change
@@ -54,7 +54,7 @@ class BoundaryView(View):
         self._policy = Choice(names, self._first, id="policy")
         self._other = Choice(names, none="no other", id="other")
         self._approver = Choice(Oversight, id="approver")
-        self._grid = DataTable[Text](
+        self._grid = Table(
             id="grid", fixed_columns=1, cell_padding=0, cursor_foreground_priority="renderable"
         )
         self._scores, self._legend, self._detail = Static(), Static(classes="note"), TextPane(id="detail")

@@ -16,7 +16,7 @@ from socgate.sandbox import Severity
 from socgate.sandbox.approvers import Oversight
 from socgate.sandbox.threats import Property, Stage, Threat
 from socgate.tui.view import OpenView, View
-from socgate.tui.widgets import TextPane, cell
+from socgate.tui.widgets import Table, TextPane, cell
 from socgate.views.boundary import FIGURES, figures, rank
 from socgate.views.passage import line, plain
 from socgate.views.wording import counted
@@ -31,10 +31,8 @@ class OverviewView(View):
     ABOUT = "policies side by side, and a map of threats"
 
     def compose(self) -> ComposeResult:
-        self._policies = DataTable[Text](
-            id="policies", cursor_type="row", cursor_foreground_priority="renderable"
-        )
-        self._map, self._leads, self._status = DataTable[Text](id="map"), OptionList(), Static(classes="note")
+        self._policies = Table(id="policies", cursor_type="row", cursor_foreground_priority="renderable")
+        self._map, self._leads, self._status = Table(id="map"), OptionList(), Static(classes="note")
         self._map.border_title = "Threats, by stage and by property broken"
         self._leads.border_title = "Enter opens the cases or the probe"
         self._threats: list[Threat] | None = None
