@@ -45,7 +45,8 @@ class Editor(TextArea):
     """Hidden characters are spelled out as they are typed or pasted."""
 
     def edit(self, edit: Edit) -> EditResult:
-        edit.text = spell_out(edit.text.replace("\r\n", "\n"))
+        # Most terminals paste a line's end as a lone carriage return.
+        edit.text = spell_out(re.sub(r"\r\n?", "\n", edit.text))
         return super().edit(edit)
 
     def swap(self, text: str) -> None:
