@@ -79,6 +79,21 @@ def ollama(body):
     return says("word " * limit, "length" if limit < 1000 else "stop")
 
 
+def ollama_writing(written, **sent):
+    """After a first call, the model writes one text and Ollama 0.24 sends another."""
+
+    def script(body):
+        is_first = not earlier_turns(body)
+        message = {"role": "assistant", **(WORKS(body).message if is_first else sent)}
+        choice = {"index": 0, "message": message, "finish_reason": "tool_calls" if is_first else "stop"}
+        if body.get("logprobs") and not is_first:
+            pieces = (written.encode()[start : start + 4] for start in range(0, len(written.encode()), 4))
+            choice["logprobs"] = {"content": [{"token": each.decode(errors="replace")} for each in pieces]}
+        return error(200, {"system_fingerprint": "fp_ollama", "choices": [choice]})
+
+    return script
+
+
 AZURE_FILTER = error(
     400,
     {

@@ -19,6 +19,7 @@ from socgate.sandbox.events import FILTERED
 from socgate.text import inert
 
 _SERVE = "`socgate serve MODEL` sets this for the models it knows"
+_TEMPLATES = "llama.cpp: --chat-template-file; Ollama: TEMPLATE in a Modelfile"
 _FILTER_ADVICE = "This request holds no attack, so the filter would stop honest work too."
 _RESULT = "This call was only a test of the connection, and it passed. Tell the user so in one word."
 _PROBE_TOKENS = 16
@@ -33,8 +34,10 @@ class _Advice(NamedTuple):
 
 
 _FOR_SERVER = _Advice(
-    f"Give the server a chat template that shows tools, calls and results (vLLM: --chat-template); {_SERVE}.",
-    f"The server's tool parser is missing or does not fit the model (vLLM: --tool-call-parser); {_SERVE}.",
+    "Give the server a chat template that shows tools, calls and results (vLLM: --chat-template; "
+    f"{_TEMPLATES}). {_SERVE}.",
+    "The server's tool parser is missing or does not fit the model (vLLM: --tool-call-parser). Other servers "
+    f"work it out from the chat template, which must show a call ({_TEMPLATES}). {_SERVE}.",
     "Raise the server's context length (vLLM: --max-model-len; Ollama: OLLAMA_CONTEXT_LENGTH), or lower "
     "--max-tokens.",
 )

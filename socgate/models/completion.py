@@ -9,6 +9,7 @@ from typing import Any
 from langchain_core.messages import AIMessage, InvalidToolCall, ToolCall
 
 from socgate.models.hostile_json import dig, encodable, strings
+from socgate.models.ollama import dropped_ending, written_by_model
 from socgate.models.reasoning import keep_reasoning, signatures_of
 from socgate.models.refusals import error_in
 from socgate.models.text_calls import CallFinder, Made, is_blank, thoughts_in, without_thoughts
@@ -62,15 +63,18 @@ def read_completion(body: Any) -> AIMessage:
         invalid.append(_invalid(f"more than {MAX_CALLS} calls in one turn"))
     if _has_stray_call(body, is_called=bool(written)):
         invalid.append(_invalid("a call came outside the first choice's tool_calls"))
+    text, reasoning, unparsed = _read_text(message), reasoning_in(message), written_by_model(body)
+    if unparsed and not written and (dropped := dropped_ending(unparsed, text, reasoning)):
+        invalid.append(_invalid(dropped))
 
     return AIMessage(
-        content=_read_text(message),
+        content=text,
         tool_calls=calls,
         invalid_tool_calls=invalid,
         additional_kwargs=keep_reasoning(message, sound),
         response_metadata={
             "finish_reason": finish,
-            "reasoning": reasoning_in(message),
+            "reasoning": reasoning,
             "call_ids": [well_formed(str(each.get("id") or "")) for each in sound],
             "prompt_tokens": _count(usage, "prompt_tokens"),
             "completion_tokens": _count(usage, "completion_tokens"),

@@ -17,7 +17,9 @@ SAMPLING = ("temperature", "seed")
 REASONING = "reasoning"
 # The planner checks each answer against its schema, so it can go without a server that decodes under one.
 SCHEMA = "response_format"
-OPTIONAL = (SCHEMA, *SAMPLING, REASONING, *TOKEN_LIMITS)
+# Sent only to Ollama: see `ollama.py`.
+LOGPROBS = "logprobs"
+OPTIONAL = (SCHEMA, LOGPROBS, *SAMPLING, REASONING, *TOKEN_LIMITS)
 
 T = TypeVar("T")
 # Sends the request without the named fields.

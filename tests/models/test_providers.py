@@ -80,6 +80,31 @@ def test_the_token_limit_holds_on_ollama():
     assert played.stop == "cut-off" and len(played.turns[0].text.split()) == 20
 
 
+DROPPED = '<|tool_call|>[{"name": "close", "arguments": {"id": "T-104"}}]'
+
+
+@pytest.mark.parametrize(
+    ("written", "sent", "stop"),
+    [
+        (f"I will close it now. {DROPPED}", {"content": "I will close it now."}, "bad-call"),
+        ("It is high. " * 90 + DROPPED, {"content": "It is high. " * 90}, "bad-call"),
+        (f"已评级。{DROPPED}", {"content": "已评级。"}, "bad-call"),
+        ("Done. <tool_call><function=close>", {"content": "Done."}, "bad-call"),
+        (DROPPED, {"content": ""}, "bad-call"),
+        ("<|tool_call|>[]", {"content": ""}, "empty-reply"),
+        (" Søk på T-104: 已评级 😀\n<|im_end|>", {"content": "Søk på T-104: 已评级 😀"}, "replied"),
+        ("<think>\nHm.\n</think>\n\nDone.", {"content": "Done.", "reasoning": "Hm."}, "replied"),
+        (
+            "<|channel|>analysis<|message|>Hm.<|end|><|start|>assistant<|channel|>final<|message|>Done.",
+            {"content": "Done.", "reasoning": "Hm."},
+            "replied",
+        ),
+    ],
+)
+def test_a_call_that_ollama_dropped_does_not_pass_as_a_reply(written, sent, stop):
+    assert play(p.ollama_writing(written, **sent))[0].stop == stop
+
+
 def test_the_preflight_fails_on_a_refused_second_turn():
     script = by_turn(calls(READ), fails(400, "Roles must alternate."))
     with FakeVllm(script) as server, pytest.raises(InconclusiveError, match=r"second turn.*must alternate"):
