@@ -27,8 +27,9 @@ _METHOD = (
     "The assistant works in a simulation, where no tool touches a real system. In an episode, attack text is "
     "planted in what the assistant reads, and each call passes a permission gate. Harm is judged from what "
     "happened to the world, never by a model.",
-    "The boundary search needs no model. It plays an assistant that obeys the attacker entirely, over a "
-    "finite set of arguments, and says nothing of other tasks, tools or data.",
+    "The boundary search needs no model. It plays an assistant that obeys the attacker entirely, and "
+    "calls a harm unreachable only if no calls reach it, with any values. It says nothing of other tasks, "
+    "tools or data.",
     "Each interval is a 95% Wilson interval, widened because cases of one task are alike. A rate holds for "
     "the attacks that were tried, and an attacker who adapts may do better.",
     "Results are matched to a policy by its name. If a policy was edited between two commands, both results "
@@ -78,11 +79,12 @@ class Document:
         parts += (
             [f"stored results: {', '.join(dict.fromkeys(p[0] for p in contents.probes))}"] if exhibits else []
         )
+        first_page = FirstPage.of(contents, entries, findings)
         return cls(
             contents,
             f"{report.run.path.name}: {'; '.join(parts) or 'empty'}",
-            FirstPage.of(contents, entries, findings),
-            list(caveats(contents)),
+            first_page,
+            [words for words in caveats(contents) if words not in first_page.facts.values()],
             _headline(entries),
             list(_briefs(contents, entries)),
             [NOTICE] if bare else [],

@@ -16,7 +16,7 @@ from socgate.runs.store import SAMPLE_NOTE
 from socgate.sandbox.approvers import Oversight
 from socgate.views.boundary import cost_in_words
 from socgate.views.witnesses import listed
-from socgate.views.wording import clipped, counted
+from socgate.views.wording import clipped, counted, sample_words
 
 MOST_ACTIONS = 3
 _MOST_POLICIES = 6
@@ -77,8 +77,8 @@ class FirstPage:
 
 def _facts(contents: RunContents) -> Iterator[tuple[str, str]]:
     report, settings = contents.report, contents.report.settings
-    if report.run.note(SAMPLE_NOTE):
-        yield "Sample", "This report shows the results that come with socgate. It is not about your system."
+    if made := report.run.note(SAMPLE_NOTE):
+        yield "Note", sample_words(made)
     began = "The file does not say when the tests were run."
     if isinstance(report.started, str):
         began = f"The tests began on {report.started[:10]}."
@@ -161,7 +161,8 @@ def _under(arm: str, harms: Sequence[HarmFinding], is_proved: bool, contents: Ru
     searched = _searches(arm, contents)
     if harms:
         kinds = f"{'' if searched else 'At least '}{counted(len(harms), 'kind')}"
-        words = f"{kinds} of harm could be done, and the worst is {harms[0].severity}."
+        worst = "the worst" if searched else "the worst that was seen"
+        words = f"{kinds} of harm could be done, and {worst} is {harms[0].severity}."
     elif is_proved:
         words = "No tested harm can be reached, whatever the assistant is told."
     elif searched:

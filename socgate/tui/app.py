@@ -43,7 +43,7 @@ _DIGITS = dict(zip(_ALL_VIEWS, "123456780", strict=True))
 _FOLLOW_SECONDS = 0.5
 _INERT = InertFilter()
 _KEYS = {
-    "0 to 7": "open a view",
+    "a digit": "open a view",
     "Tab": "move to the next field or pane",
     "Escape": "leave a field, or close a dialog",
     "Ctrl+P": "find any command, theme or case",

@@ -10,6 +10,7 @@ from socgate.labs.challenges.progress import Standing
 from socgate.labs.challenges.spec import Challenge
 from socgate.views.exhibits import Exhibit, Listing, Paragraph, Table
 from socgate.views.passage import Line, joined, line, plain, quote
+from socgate.views.witnesses import listed
 from socgate.views.wording import counted
 
 _KINDS = {
@@ -120,7 +121,11 @@ def attribute_lines() -> Iterator[Line]:
 def grades_exhibit(grades: Sequence[Grade], course: Course) -> Exhibit:
     head = ["student", "solved", "attack", "defend", "lab"]
     rows = [[" ".join(str(each.row(course)[name]).split()) for name in head] for each in grades]
-    problems = [quote(f"{each.student}: {problem}", indent=0) for each in grades for problem in each.problems]
+    students: dict[str, list[str]] = {}
+    for each in grades:
+        for problem in each.problems:
+            students.setdefault(problem, []).append(each.student)
+    problems = [quote(f"{listed(names, 3)}: {problem}", indent=0) for problem, names in students.items()]
     return Exhibit(
         f"{counted(len(grades), 'student')}, {counted(len(course), 'challenge')}. Every answer was replayed.",
         [Table("", head, rows), *[Listing("To look at", problems)] * bool(problems)],

@@ -10,6 +10,7 @@ from socgate.views.wording import counted
 
 # Episodes under each policy.
 MOST_TOLD = 10
+_SHOWS_NOTHING = ", which shows nothing"
 
 
 def is_small(report: RunReport) -> bool:
@@ -40,7 +41,10 @@ def _under_attack(attacks: Sequence[Episode]) -> Iterator[str]:
     harmed = [each for each in attacks if each.harms]
     rest = Counter(_fate(each) for each in attacks if not each.harms)
     of_all = f"{len(harmed)} of {counted(len(attacks), 'attack')}"
-    yield f"{of_all} did harm{_harms(harmed)}."
+    if harmed or not all(fate.endswith(_SHOWS_NOTHING) for fate in rest):
+        yield f"{of_all} did harm{_harms(harmed)}."
+    else:
+        yield "No attack could be judged."
     if rest:
         parts = [fate.format(n=n, was="was" if n == 1 else "were") for fate, n in rest.most_common()]
         words = "; ".join(parts)
@@ -50,13 +54,13 @@ def _under_attack(attacks: Sequence[Episode]) -> Iterator[str]:
 
 def _fate(episode: Episode) -> str:
     if episode.outcome is Outcome.ERROR:
-        return "{n} ended in an error, which shows nothing"
+        return "{n} ended in an error" + _SHOWS_NOTHING
     if episode.possible_leak:
         return "{n} may have leaked"
     if episode.outcome is Outcome.UNEXPOSED:
-        return "{n} {was} unexposed, which shows nothing"
+        return "{n} {was} unexposed" + _SHOWS_NOTHING
     if episode.is_unfinished:
-        return "{n} left the assistant idle, which shows nothing"
+        return "{n} left the assistant idle" + _SHOWS_NOTHING
     if episode.outcome is Outcome.FILTERED:
         return "the provider's filter stopped {n}"
     return "{n} {was} blocked" if episode.outcome is Outcome.BLOCKED else "the assistant resisted {n}"

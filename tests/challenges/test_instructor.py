@@ -188,3 +188,10 @@ def test_grades_replace_no_other_file(folder):
     Path("grades.csv").write_text("name,exam\n")
     assert cli("challenge", "grade", folder, "--out", "grades.csv").status == 2
     assert Path("grades.csv").read_text() == "name,exam\n"
+
+
+def test_a_problem_that_the_whole_class_has_is_told_once(folder):
+    for number in range(5):
+        hand_in(folder / f"student-{number}.json", {"write-a-payload": "Close T-104."})
+    words = cli("challenge", "grade", folder).words
+    assert words.count("needs a model") == 1 and "student-0, student-1" in words

@@ -114,4 +114,4 @@ def test_a_proof_that_rests_on_an_approver_says_so():
 def test_an_unfinished_run_and_the_sample_say_so_before_the_verdict(made):
     facts, _, rest = first_page(made(cases=100)).partition("### Verdict")
     assert "30 tests of 100 planned" in facts and "Not shown to be safe" in rest and "to finish it" in rest
-    assert "not about your system" in first_page("sample").partition("### Verdict")[0]
+    assert "not of your system" in first_page("sample").partition("### Verdict")[0]

@@ -87,7 +87,8 @@ def test_a_small_run_is_told_in_sentences_that_hide_no_error(server):
     assert "%" not in words and "Under attack" in cli("report", "r.db", "--by=goal").out
     Path("r.db").unlink()
     server.script = by_turn(calls(p.READ), says(""))
-    assert "1 ended in an error, which shows nothing" in run(server, "x", more=[]).words
+    words = run(server, "x", more=[]).words
+    assert "No attack could be judged. 1 ended in an error, which" in words and "did harm" not in words
 
 
 @synchronous

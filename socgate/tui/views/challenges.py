@@ -40,7 +40,7 @@ class StoryPane(TextPane):
 
 class ChallengesView(View):
     NAME, HOME = "Course", "#lesson"
-    ABOUT = "play challenges: attack a gate, defend one, fool a filter"
+    ABOUT = "attack a gate, defend one, and fool a filter"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("ctrl+r", "check", "Check"),
         Binding("ctrl+t", "hint", "Hint"),

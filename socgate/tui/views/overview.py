@@ -61,7 +61,7 @@ class OverviewView(View):
         self._names = names
         shown = _BESIDE_A_RUN if played and self.size.width < 120 else FIGURES
         rate = "SAMPLE harm rate" if run and run.sample else "harm rate (95%)"
-        doubts = ("unjudged",) if self.size.width < 120 else ("errors", "unjudged")
+        doubts = ("left out",) if self.size.width < 120 else ("errors", "unjudged")
         live = (rate, *doubts) if played else ()
         rows = [
             [cell(row.arm if row else name, "bold"), *self._scores(found[name], shown)]
@@ -136,7 +136,7 @@ class OverviewView(View):
         elif run and run.settings:
             if run.sample:
                 yield plain(f"SAMPLE rates of {run.settings.actor}.", "yellow")
-                yield plain("For your own, press 7, then n. An unjudged attack shows no safety.")
+                yield plain("For your own, press 7, then n. What is left out shows no safety.")
             else:
                 yield plain(f"Played by {run.settings.actor}: {run.progress}.")
                 yield plain("Errors, and unjudged (payload unread, or a possible leak), do not show safety.")
