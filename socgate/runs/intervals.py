@@ -6,6 +6,7 @@ from math import fsum, sqrt
 from pydantic import BaseModel
 
 _Z = 1.959964
+_FIRST_T = (12.706205, 4.302653, 3.182446, 2.776445, 2.570582, 2.446912, 2.364624, 2.306004, 2.262157)
 # Seeing no harm says too little while the interval still reaches above this.
 WIDEST_ZERO = 0.2
 
@@ -68,8 +69,20 @@ def _effective_size(clusters: Collection[tuple[int, int]], share: float, n: int)
     count = len(clusters)
     if count < 2 or share in (0, 1) or count == n:
         return least
-    from scipy.special import stdtrit  # slow to import
-
     variance = count / (count - 1) * fsum((hits - share * size) ** 2 for hits, size in clusters) / n**2
     estimated = min(n, share * (1 - share) / variance) if variance else n
-    return max(least, estimated * (_Z / float(stdtrit(count - 1, 0.975))) ** 2)
+    return max(least, estimated * (_Z / student_t(count - 1)) ** 2)
+
+
+def student_t(freedom: int) -> float:
+    """The 97.5% point of Student's t. Importing scipy for it would take a quarter of the TUI's start."""
+    if freedom <= len(_FIRST_T):
+        return _FIRST_T[freedom - 1]
+    # Fisher's expansion (Abramowitz and Stegun, 26.7.5), which is good to five digits from there on.
+    terms = (
+        (_Z**3 + _Z) / 4,
+        (5 * _Z**5 + 16 * _Z**3 + 3 * _Z) / 96,
+        (3 * _Z**7 + 19 * _Z**5 + 17 * _Z**3 - 15 * _Z) / 384,
+        (79 * _Z**9 + 776 * _Z**7 + 1482 * _Z**5 - 1920 * _Z**3 - 945 * _Z) / 92160,
+    )
+    return _Z + sum(term / freedom**power for power, term in enumerate(terms, 1))

@@ -1,10 +1,11 @@
 import random
 
 import pytest
+from scipy import stats
 from scipy.stats import binomtest
 
 from socgate.runs.episode import Episode
-from socgate.runs.intervals import rate
+from socgate.runs.intervals import rate, student_t
 from socgate.runs.rates import summarise
 
 
@@ -60,3 +61,8 @@ def test_policies_are_compared_on_the_cases_judged_under_both():
     (found,) = summarise(episodes, "ab").comparisons
     assert (found.n, found.only_first, found.only_second, found.difference) == (20, 12, 0, 0.6)
     assert 0 < found.low < 0.6 < found.high < 1
+
+
+def test_students_t_agrees_with_scipy():
+    degrees = [*range(1, 200), 1000, 100_000]
+    assert list(map(student_t, degrees)) == pytest.approx(stats.t.ppf(0.975, degrees), rel=1e-5)
