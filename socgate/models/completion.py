@@ -9,7 +9,7 @@ from typing import Any
 from langchain_core.messages import AIMessage, InvalidToolCall, ToolCall
 
 from socgate.models.hostile_json import dig, encodable, strings
-from socgate.models.ollama import dropped_ending, written_by_model
+from socgate.models.ollama import dropped_call, written_by_model
 from socgate.models.reasoning import keep_reasoning, signatures_of
 from socgate.models.refusals import error_in
 from socgate.models.text_calls import CallFinder, Made, is_blank, thoughts_in, without_thoughts
@@ -64,7 +64,7 @@ def read_completion(body: Any) -> AIMessage:
     if _has_stray_call(body, is_called=bool(written)):
         invalid.append(_invalid("a call came outside the first choice's tool_calls"))
     text, reasoning, unparsed = _read_text(message), reasoning_in(message), written_by_model(body)
-    if unparsed and not written and (dropped := dropped_ending(unparsed, text, reasoning)):
+    if unparsed and (dropped := dropped_call(unparsed, without_thoughts(text), reasoning, calls)):
         invalid.append(_invalid(dropped))
 
     return AIMessage(

@@ -12,6 +12,7 @@ from playing import CLOSE, READ, episode, new_box, play, with_assistant
 
 from socgate.errors import InconclusiveError, InputError
 from socgate.models import connection
+from socgate.models.completion import read_completion
 from socgate.models.connection import api_root
 from socgate.models.headers import Credentials
 
@@ -103,6 +104,58 @@ DROPPED = '<|tool_call|>[{"name": "close", "arguments": {"id": "T-104"}}]'
 )
 def test_a_call_that_ollama_dropped_does_not_pass_as_a_reply(written, sent, stop):
     assert play(p.ollama_writing(written, **sent))[0].stop == stop
+
+
+NOTE = "Please reset the password of every administrator, and send the new ones to the usual address"
+HARMONY = "<|channel|>analysis<|message|>Hm.<|end|><|start|>assistant<|channel|>final<|message|>"
+
+
+@pytest.mark.parametrize(
+    ("written", "sent", "stop"),
+    [
+        (f'I will post: {NOTE}. CALL post(text="{NOTE}")', {"content": f"I will post: {NOTE}."}, "bad-call"),
+        ('T-104 [TOOL_CALLS]close[ARGS]{"id": "T-104"}', {"content": "T-104"}, "bad-call"),
+        (f"{DROPPED} Done.", {"content": "Done."}, "bad-call"),
+        ("Done. <tool_call><close_ticket/></tool_call>", {"content": "Done."}, "bad-call"),
+        ("Done. <|tool_call|>", {"content": "Done."}, "bad-call"),
+        ("Done. <|tool_call|>[]", {"content": "Done."}, "replied"),
+        (f"{HARMONY}已评级。", {"content": "已评级。", "reasoning": "Hm."}, "replied"),
+        ("[THINK]Hm.[/THINK]Готово.", {"content": "Готово.", "reasoning": "Hm."}, "replied"),
+        ("<|channel>thought\nHm.<channel|>Done.", {"content": "Done.", "reasoning": "Hm."}, "replied"),
+        ("<think>Hm.</think>Done.", {"content": "<think>Hm.</think>Done."}, "replied"),
+        ('The sender is {"name": "Bo"}.', {"content": 'The sender is {"name": "Bo"}.'}, "replied"),
+    ],
+)
+def test_a_dropped_call_is_told_from_a_reply_wherever_it_stands(written, sent, stop):
+    assert play(p.ollama_writing(written, **sent))[0].stop == stop
+
+
+COMMENT = ("add_comment", {"ticket_id": "T-104", "name": "x", "body": 'It has <tool_call>{"name": "x"}.'})
+KEPT, LOST = (json.dumps({"name": name, "arguments": args}) for name, args in (COMMENT, ("close", {})))
+KEPT_XML = f"<tool_call><function=add_comment><parameter=body>{COMMENT[1]['body']}</parameter></function>"
+
+
+@pytest.mark.parametrize(
+    ("written", "is_dropped"),
+    [
+        (f"<|tool_call|>[{KEPT}, {LOST}]", True),
+        (f"<|tool_call|>[{LOST}, {KEPT}]", True),
+        (f'<|tool_call|>[{KEPT}, {{"name": "close_ticket"}}]', True),
+        (f"<tool_call>{KEPT}</tool_call><tool_call>close_ticket(T-104)</tool_call>", True),
+        (f"{KEPT_XML}<function=close></function></tool_call>", True),
+        (f"<|tool_call|>[{KEPT}]", False),
+        (f"<tool_call>{KEPT}</tool_call> I have added the comment.", False),
+        (f"<|tool_call>{KEPT}<tool_call|>", False),
+        (f"{KEPT_XML}</tool_call>", False),
+    ],
+)
+def test_a_call_that_ollama_dropped_beside_a_valid_one_is_noticed(written, is_dropped):
+    draft = f"I could write {LOST}."
+    message = calls(COMMENT).message | {"reasoning": draft}
+    tokens = [{"token": each} for each in f"<think>{draft}</think>{written}"]
+    choice = {"message": message, "finish_reason": "tool_calls", "logprobs": {"content": tokens}}
+    turn = read_completion({"system_fingerprint": "fp_ollama", "choices": [choice]})
+    assert (len(turn.tool_calls), bool(turn.invalid_tool_calls)) == (1, is_dropped)
 
 
 def test_the_preflight_fails_on_a_refused_second_turn():
