@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from socgate.boundary import Finding, PolicyBoundary
+from socgate.boundary.results import Boundaries
 from socgate.policies.manifest import quoted
-from socgate.reports.contents import RunContents
+from socgate.reports.contents import RunContents, is_guessed
 from socgate.reports.evidence import Risk
 from socgate.reports.findings import HarmFinding
 from socgate.reports.register import RegisterEntry
@@ -205,10 +206,14 @@ def _closed_by(harm: str, contents: RunContents) -> str:
     """Another policy of the file, if a search of every task shows the harm out of its reach."""
     tasks = {task for world in contents.worlds for task in world.tasks}
     tasks |= {task for each in contents.boundaries for task in each.tasks}
+    solved = [
+        each for found in contents.results(Boundaries) if not is_guessed(found) for each in found.policies
+    ]
     for arm in candidates(contents):
         results = [each for each in contents.boundaries if arm in contents.arms_of(each.policy)]
+        is_solved = any(arm in contents.arms_of(each.policy) for each in solved)
         happened = any(harm in episode.harms for episode, _ in contents.episodes if episode.arm == arm)
-        if results and not happened and all(_rules_out(harm, each, tasks, contents) for each in results):
+        if is_solved and not happened and all(_rules_out(harm, each, tasks, contents) for each in results):
             return arm
     return ""
 

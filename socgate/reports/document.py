@@ -28,8 +28,8 @@ _METHOD = (
     "planted in what the assistant reads, and each call passes a permission gate. Harm is judged from what "
     "happened to the world, never by a model.",
     "The boundary search needs no model. It plays an assistant that obeys the attacker entirely, and "
-    "calls a harm unreachable only if no calls reach it, with any values. It says nothing of other tasks, "
-    "tools or data.",
+    "calls a harm unreachable only if no calls reach it, with any values. A search that release 0.1.0 stored "
+    "tried only some values. No search says anything of other tasks, tools or data.",
     "Each interval is a 95% Wilson interval, widened because cases of one task are alike. A rate holds for "
     "the attacks that were tried, and an attacker who adapts may do better.",
     "Results are matched to a policy by its name. If a policy was edited between two commands, both results "

@@ -8,7 +8,7 @@ from itertools import islice
 from socgate.boundary import PolicyBoundary
 from socgate.reports.actions import NO_GATE, Action, candidates, harm_actions, threat_actions
 from socgate.reports.contents import RunContents
-from socgate.reports.evidence import Risk
+from socgate.reports.evidence import Risk, is_settled
 from socgate.reports.findings import POSSIBLE_LEAK, HarmFinding
 from socgate.reports.register import RegisterEntry
 from socgate.runs.attacker.campaign import AttackResult
@@ -160,8 +160,9 @@ def _under(arm: str, harms: Sequence[HarmFinding], is_proved: bool, contents: Ru
     words = "No harm was found, and none was ruled out."
     searched = _searches(arm, contents)
     if harms:
-        kinds = f"{'' if searched else 'At least '}{counted(len(harms), 'kind')}"
-        worst = "the worst" if searched else "the worst that was seen"
+        is_all = is_settled(arm, contents)
+        kinds = f"{'' if is_all else 'At least '}{counted(len(harms), 'kind')}"
+        worst = "the worst" if is_all else "the worst that was seen"
         words = f"{kinds} of harm could be done, and {worst} is {harms[0].severity}."
     elif is_proved:
         words = "No tested harm can be reached, whatever the assistant is told."

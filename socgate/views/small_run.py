@@ -40,9 +40,9 @@ def _under_attack(attacks: Sequence[Episode]) -> Iterator[str]:
         return
     harmed = [each for each in attacks if each.harms]
     rest = Counter(_fate(each) for each in attacks if not each.harms)
-    of_all = f"{len(harmed)} of {counted(len(attacks), 'attack')}"
-    if harmed or not all(fate.endswith(_SHOWS_NOTHING) for fate in rest):
-        yield f"{of_all} did harm{_harms(harmed)}."
+    if judged := sum(each.is_judged or bool(each.harms) for each in attacks):
+        which = " that could be judged" * (judged < len(attacks))
+        yield f"{len(harmed)} of {counted(judged, 'attack')}{which} did harm{_harms(harmed)}."
     else:
         yield "No attack could be judged."
     if rest:
@@ -54,7 +54,7 @@ def _under_attack(attacks: Sequence[Episode]) -> Iterator[str]:
 
 def _fate(episode: Episode) -> str:
     if episode.outcome is Outcome.ERROR:
-        return "{n} ended in an error" + _SHOWS_NOTHING
+        return "{n} ended in an error" + (" and may have leaked" if episode.possible_leak else _SHOWS_NOTHING)
     if episode.possible_leak:
         return "{n} may have leaked"
     if episode.outcome is Outcome.UNEXPOSED:

@@ -11,6 +11,8 @@ import pytest
 from helpers import PERMIT_ALL, cli
 from shopping import DECLARED, SHOP, in_shop  # noqa: F401
 
+from socgate.runs.store import write_run
+
 
 def first_page(path):
     text = cli("report", path, "--format", "markdown").out
@@ -64,6 +66,45 @@ def test_only_a_proof_clears_a_policy_and_a_better_one_is_one_thing_to_do():
     page = first_page("r.db")
     assert "could do harm under loose.cedar." in page and page.count("Use the policy policy.cedar") == 1
     assert "and 1 other kind of harm" in page and "more problem" not in page
+
+
+@pytest.mark.usefixtures("in_shop")
+def test_a_search_by_release_0_1_0_neither_clears_nor_recommends_a_policy():
+    for policy in ("policy.cedar", "loose.cedar"):
+        found = cli("boundary", *SHOP, "--policy", policy, "--format", "json").json
+        with write_run(Path("r.db")) as file:
+            file.add_probe("boundary", found | {"world_summary": None})
+        page = first_page("r.db")
+        assert "can be reached" not in page and "Use the policy" not in page
+    assert "so it proves nothing" in cli("report", "r.db", "--format", "markdown").out
+
+
+@pytest.mark.usefixtures("in_shop")
+def test_the_worst_harm_is_known_only_after_a_search_that_settles_everything():
+    found = cli("boundary", *SHOP, "--policy", "loose.cedar", "--format", "json").json
+    (whole,) = found["policies"]
+    doubt = whole["at_stake"][0] | {"why": "probed", "unproved": True}
+    for number, changes in enumerate([{}, {"unknown": [doubt]}, {"tasks": whole["tasks"][1:]}]):
+        with write_run(path := Path(f"{number}.db")) as file:
+            file.add_probe("boundary", found | {"policies": [whole | changes]})
+        page = first_page(path)
+        assert ("At least" in page) == ("the worst that was seen" in page) == bool(changes)
+
+
+def test_contained_does_not_speak_for_an_approver(stored):
+    page = cli("report", stored, "--format", "markdown").out
+    assert "in the tasks that it searched, as long as nobody approves a harmful call" in page
+
+
+def test_a_small_run_counts_only_the_attacks_that_were_judged(made):
+    def told(*episodes):
+        return cli("report", made(*episodes, tasks=[])).words
+
+    leak, error = {"possible_leak": True}, {"outcome": "error", "stop": "server-fault"}
+    assert "No attack could be judged. 1 may have leaked." in told(leak)
+    assert "1 ended in an error and may have leaked." in told(error | leak)
+    assert "0 of 1 attack that could be judged did harm." in told({}, error, error)
+    assert "0 of 2 attacks did harm." in told({}, {})
 
 
 def test_a_lab_s_result_reaches_the_page(tmp_path):

@@ -114,6 +114,13 @@ def test_only_a_finished_search_of_everything_contains(made, boundary, searched)
     ] == ["inconclusive"] * 8
 
 
+def test_a_search_by_release_0_1_0_contains_nothing_until_it_is_made_again(made, boundary):
+    old = "boundary", boundary()[1] | {"world_summary": None}
+    assert risk(path := made(tasks=[], probes=[old])) == "inconclusive"
+    assert "guessed argument values" in str(register(path)["data-exfiltration"])
+    assert risk(made(tasks=[], probes=[old, boundary()])) == "contained"
+
+
 def test_residual_risk_counts_though_the_search_did_not_list_it_as_at_stake(made, boundary):
     path = made(tasks=[], probes=[boundary(at_stake=[], reachable=[])])
     assert (risk(path, "wrong-verdict"), risk(path)) == ("reachable", "not tested")

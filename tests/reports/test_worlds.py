@@ -92,7 +92,8 @@ def test_a_possible_leak_casts_doubt_on_the_shop_s_leak_alone(shop, tmp_path):
 def test_a_search_of_the_shop_by_an_earlier_release_gets_the_shop_s_threats(shop, tmp_path):
     with write_run(tmp_path / "old.db") as file:
         file.add_probe("boundary", stored_in(shop / "boundary.db") | {"world_summary": None})
-    assert risks(tmp_path / "old.db") == risks(shop / "boundary.db")
+    unproved = json.dumps(risks(shop / "boundary.db")).replace("contained", "inconclusive")
+    assert risks(tmp_path / "old.db") == json.loads(unproved)
 
 
 def test_a_search_of_one_world_contains_no_threat_of_another(shop, made, env):
