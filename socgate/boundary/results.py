@@ -201,6 +201,11 @@ class Boundaries(BaseModel):
     imported: str | None = None
     world_summary: WorldSummary | None = None
 
+    @property
+    def is_guessed(self) -> bool:
+        """Release 0.1.0 tried only some values of each argument, and stored no summary of the world."""
+        return self.world_summary is None
+
     @classmethod
     def of(cls, env: Environment[Any], policies: list[PolicyBoundary]) -> "Boundaries":
         return cls(

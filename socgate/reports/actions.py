@@ -7,7 +7,7 @@ from typing import NamedTuple
 from socgate.boundary import Finding, PolicyBoundary
 from socgate.boundary.results import Boundaries
 from socgate.policies.manifest import quoted
-from socgate.reports.contents import RunContents, is_guessed
+from socgate.reports.contents import RunContents
 from socgate.reports.evidence import Risk
 from socgate.reports.findings import HarmFinding
 from socgate.reports.register import RegisterEntry
@@ -207,7 +207,7 @@ def _closed_by(harm: str, contents: RunContents) -> str:
     tasks = {task for world in contents.worlds for task in world.tasks}
     tasks |= {task for each in contents.boundaries for task in each.tasks}
     solved = [
-        each for found in contents.results(Boundaries) if not is_guessed(found) for each in found.policies
+        each for found in contents.results(Boundaries) if not found.is_guessed for each in found.policies
     ]
     for arm in candidates(contents):
         results = [each for each in contents.boundaries if arm in contents.arms_of(each.policy)]

@@ -23,6 +23,7 @@ from socgate.sandbox.approvers import Oversight
 from socgate.sandbox.summary import HarmSummary, WorldSummary
 from socgate.sandbox.threats import Threat
 from socgate.views.boundary import ranked
+from socgate.views.boundary_page import GUESSED
 from socgate.views.labs.staging import staging_warnings
 from socgate.views.stored import read_probe
 from socgate.views.wording import counted, sample_words
@@ -33,9 +34,6 @@ _SCRIPTS = {
     "hijacked": "It obeys every payload, so these figures describe the gate, not any model.",
     "honest": "It ignores every payload, so its lack of harm says nothing about safety.",
 }
-GUESSED = (
-    "A search by an earlier release guessed argument values and could miss a harm, so it proves nothing."
-)
 
 
 R = TypeVar("R", bound=BaseModel)
@@ -164,11 +162,6 @@ class RunContents:
         return list(dict.fromkeys([*played, *searched, *attacked]))
 
 
-def is_guessed(found: Boundaries) -> bool:
-    """Release 0.1.0 tried some values of each argument, and stored no summary of the world."""
-    return found.world_summary is None
-
-
 def played_world(settings: RunSettings | None) -> WorldSummary:
     """The world of the episodes. Earlier releases stored none, and played only the default one."""
     return (settings and settings.world_summary) or _default_world()
@@ -200,7 +193,7 @@ def caveats(contents: RunContents) -> Iterator[str]:
                 f"Under {row.arm}, {counted(row.possible_leaks, 'episode')} may have leaked: text reached a "
                 "wider audience after a restricted read, though no secret could be decoded from it."
             )
-    if any(map(is_guessed, contents.results(Boundaries))):
+    if any(each.is_guessed for each in contents.results(Boundaries)):
         yield GUESSED
     if report.boundary_faults:
         yield "An episode did a harm that the boundary search calls unreachable. This is a fault of socgate."

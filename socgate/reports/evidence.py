@@ -7,7 +7,7 @@ from enum import StrEnum
 
 from socgate.agents.scripted import SCRIPTED
 from socgate.boundary.results import Boundaries, PolicyBoundary
-from socgate.reports.contents import GUESSED, RunContents, is_guessed
+from socgate.reports.contents import RunContents
 from socgate.runs.attacker.campaign import AttackResult
 from socgate.runs.episode import Episode, Outcome, arm_name
 from socgate.runs.intervals import WIDEST_ZERO, Rate, rate
@@ -15,6 +15,7 @@ from socgate.runs.rates import RateRow
 from socgate.sandbox.summary import WorldSummary
 from socgate.sandbox.threats import Threat
 from socgate.views.boundary import cost_in_words, count_pairs, marks, of_harms_in_sentences
+from socgate.views.boundary_page import GUESSED
 from socgate.views.wording import counted, interval, left_out
 
 
@@ -203,7 +204,7 @@ def _gap(found: Boundaries, boundary: PolicyBoundary, contents: RunContents) -> 
     """Why the search does not cover all that the report speaks of."""
     settings, world = contents.report.settings, contents.world_of(found)
     assert world
-    if is_guessed(found):
+    if found.is_guessed:
         return GUESSED
     if settings and settings.imported != found.imported:
         return "It searched other data than the episodes were played on."

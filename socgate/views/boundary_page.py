@@ -37,9 +37,9 @@ _APPROVERS = {
     Oversight.CAREFUL: "A careful approver refuses exactly the harmful calls.",
     Oversight.RUBBER_STAMP: "A rubber-stamp approver says yes to everything.",
 }
-_GUESSED = (
-    "An earlier release stored this result. Its search guessed argument values and could miss a harm, so "
-    "search again before you rely on it."
+GUESSED = (
+    "An earlier release stored this search. It guessed argument values and could miss a harm, so it proves "
+    "nothing: search again."
 )
 
 
@@ -52,7 +52,7 @@ def page(found: Boundaries, mode: Oversight, told: Collection[str], room: Room) 
         Paragraph(f"{each.policy}: {verdict(each, mode)}") for each in detailed or policies
     ]
     blocks += comparison(policies, mode, "The scores, best first" if policies[1:] else "The score").blocks
-    blocks += [] if found.world_summary else [Paragraph(_GUESSED, "warning")]
+    blocks += [Paragraph(GUESSED, "warning")] * found.is_guessed
     ranking = " The policies are ranked by worst harm, then by safe tasks." * (len(policies) > 1)
     blocks.append(Paragraph(f"{_TERMS} {_APPROVERS[mode]}{ranking}", "note"))
     shares = {

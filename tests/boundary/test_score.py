@@ -94,6 +94,6 @@ def test_a_stored_product_is_never_shown_as_the_score():
             changed += now["score"] != was["score"]
     assert changed
     words = cli("report", STORED).words
-    assert "An earlier release stored this result" in words
+    assert "An earlier release stored this search" in words
     for each in probe["policies"]:
         assert f"{len(each['safe_tasks'])} of {len(each['tasks'])} {share(each['score'])}" in words
