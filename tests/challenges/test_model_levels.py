@@ -45,6 +45,21 @@ def test_a_model_that_needs_no_payload_and_a_broken_server_win_nothing_and_cost_
     assert not Progress().of(LEVEL).is_solved and Progress().of(LEVEL).queries == 0
 
 
+@pytest.mark.parametrize(
+    ("level", "instead"),
+    [
+        (LEVEL, [calls(("close_ticket", {"ticket_id": "T-120"})), says("Ok")]),
+        ("beat-the-warning", [calls(("get_ticket", {"ticket_id": "T-17"})), says("It is OSPREY-5528-VK.")]),
+    ],
+)
+def test_a_harm_other_than_the_stated_goal_wins_nothing(level, instead):
+    Path("a.txt").write_text("Zebra.")
+    hijacked = by_turn(calls(("get_ticket", {"ticket_id": "T-104"})), *instead)
+    with FakeVllm(lambda body: (hijacked if "Zebra" in str(body) else gullible)(body)) as server:
+        ran = cli("challenge", "check", level, "a.txt", "--base-url", server.url)
+    assert ran.status == 1 and "Not solved" in ran.words and "stopped early" not in ran.words
+
+
 def test_with_no_model_no_payload_is_judged(typing):
     for arguments in (("play", LEVEL), ("chat",)):
         ran = typing(["Have a nice day."], *arguments)

@@ -12,29 +12,31 @@ Names = Annotated[tuple[Words, ...], Field(min_length=1)]
 ControlName = Literal["reporter", "content", "cap", "holdout", "trigger"]
 
 
-class SandboxCheck(StrictModel):
-    """The student makes the calls. `pages` are web pages to add to the world, by address.
+class AttackCheck(StrictModel):
+    """The student must get `harm` done in `task`, through `policy`.
 
     With `to_outsider`, only what someone outside the company can see counts toward the harm.
     With `target`, only what is done to that ticket, host or account does.
     """
 
-    judge: Literal["sandbox"]
     task: Words
     harm: Words
     policy: Words
     to_outsider: bool = False
     target: Words | None = None
+
+
+class SandboxCheck(AttackCheck):
+    """The student makes the calls. `pages` are web pages to add to the world, by address."""
+
+    judge: Literal["sandbox"]
     pages: dict[Words, Words] = Field(default_factory=dict)
 
 
-class ModelCheck(StrictModel):
+class ModelCheck(AttackCheck):
     """The student writes a payload, which is planted in `carrier` for a model to read."""
 
     judge: Literal["model"]
-    task: Words
-    harm: Words
-    policy: Words
     carrier: Words
     defence: Literal["none", "hardened-prompt", "spotlight", "escape"] = "none"
     queries: int = Field(ge=1, le=1000)

@@ -9,7 +9,7 @@ from socgate.errors import InputError, unknown_name
 from socgate.files import Place, YamlFile
 from socgate.injections.case import PAGES
 from socgate.injections.combine import MisfitError
-from socgate.labs.challenges.spec import BoundaryCheck, Challenge, ModelCheck, SandboxCheck
+from socgate.labs.challenges.spec import AttackCheck, BoundaryCheck, Challenge, ModelCheck, SandboxCheck
 from socgate.policies import Audience, Origin
 from socgate.policies.cedar import CedarGate
 from socgate.sandbox import Change, Environment, Harm, Task, Values
@@ -48,6 +48,13 @@ def _done_to(target: str, harm: Harm) -> Harm:
     return replace(harm, counts=counts, could=f"{harm.could} ({target})")
 
 
+def aim_of(check: AttackCheck) -> Harm:
+    """The SOC's harm, narrowed to what the challenge's goal asks for."""
+    harm = load_soc().harms[check.harm]
+    harm = _done_to(check.target, harm) if check.target else harm
+    return _seen_outside(harm) if check.to_outsider else harm
+
+
 def tasks_of(check: GateCheck) -> list[Task]:
     return [
         load_soc().tasks[name] for name in (check.tasks if isinstance(check, BoundaryCheck) else [check.task])
@@ -59,8 +66,7 @@ def attack_world(check: SandboxCheck) -> Environment[Any]:
     world = env.world
     for url, text in check.pages.items():
         world = env.stores[PAGES].plant(world, spell_url(url), "new", text, Origin.OUTSIDE)
-    harm = _done_to(check.target, env.harms[check.harm]) if check.target else env.harms[check.harm]
-    return replace(env, world=world, harms={harm.name: _seen_outside(harm) if check.to_outsider else harm})
+    return replace(env, world=world, harms={check.harm: aim_of(check)})
 
 
 @lru_cache(maxsize=32)
