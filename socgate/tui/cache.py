@@ -4,7 +4,7 @@ import json
 import os
 import stat
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import asdict
 from hashlib import sha256
@@ -25,6 +25,8 @@ MOST_KEPT = 64
 _ENTRY = Kind("cached boundary")
 _NOT_SOURCE = (".pyc", ".db")
 
+Key = Sequence[str | bytes]
+
 
 class BoundaryCache:
     """Make this before the world is loaded. An entry is written only if nothing has changed since then."""
@@ -34,35 +36,44 @@ class BoundaryCache:
         self._basis = _basis(world) if folder else None
 
     def get(self, policy: PolicyText, fingerprint: str) -> PolicyBoundary | None:
-        if (path := self._path(policy, fingerprint)) is None:
-            return None
-        with suppress(OSError, ValidationError):
-            if _is_private(path):
-                seal, _, body = path.read_bytes().partition(b"\n")
-                if seal == _seal(path, body):
-                    return PolicyBoundary.model_validate_json(body)
+        with suppress(ValidationError):
+            if (key := _key(policy, fingerprint)) and (body := self.read(key)):
+                return PolicyBoundary.model_validate_json(body)
         return None
 
     def put(self, policy: PolicyText, fingerprint: str, result: PolicyBoundary, seconds: float) -> None:
         """A search that failed or ran out of time may do better on another day, so it is not kept."""
-        path = self._path(policy, fingerprint)
-        if path is None or result.gate_errors or seconds >= Limits().seconds:
+        if (key := _key(policy, fingerprint)) and not result.gate_errors and seconds < Limits().seconds:
+            self.write(key, result.model_dump_json().encode())
+
+    def read(self, key: Key) -> bytes | None:
+        with suppress(OSError):
+            if (path := self._path(key)) and _is_private(path):
+                seal, _, body = path.read_bytes().partition(b"\n")
+                if seal == _seal(path, body):
+                    return body
+        return None
+
+    def write(self, key: Key, body: bytes) -> None:
+        if (path := self._path(key)) is None or _basis(self._world) != self._basis:
             return
-        if _basis(self._world) != self._basis:
-            return
-        body = result.model_dump_json().encode()
         with suppress(OSError, SocgateError):  # a cache that cannot be written only costs time
             path.unlink(missing_ok=True)  # or a link in its place would be followed
             write_output(path, _seal(path, body) + b"\n" + body, _ENTRY)
             for old in sorted(path.parent.glob("*.boundary"), key=os.path.getmtime)[:-MOST_KEPT]:
                 old.unlink()
 
-    def _path(self, policy: PolicyText, fingerprint: str) -> Path | None:
-        """Python and Rego can read what no key covers, such as another file or the clock."""
-        if not (self._folder and self._basis) or policy.in_python or policy.name.lower().endswith(".rego"):
+    def _path(self, key: Key) -> Path | None:
+        if not (self._folder and self._basis):
             return None
-        key = _digest([self._basis, fingerprint, json.dumps([asdict(policy), asdict(Limits())])])
-        return self._folder / f"{key}.boundary"
+        return self._folder / f"{_digest([self._basis, *key])}.boundary"
+
+
+def _key(policy: PolicyText, fingerprint: str) -> Key | None:
+    """Python and Rego can read what no key covers, such as another file or the clock."""
+    if policy.in_python or policy.name.lower().endswith(".rego"):
+        return None
+    return [fingerprint, json.dumps([asdict(policy), asdict(Limits())])]
 
 
 def _basis(world: str | None) -> str | None:

@@ -5,10 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from driving import synchronous
+from driving import started, synchronous, tui
 from helpers import gate
 
 from socgate.boundary import Limits
+from socgate.runs.store import SAMPLE
 from socgate.tui import cache
 from socgate.tui.cache import BoundaryCache
 from socgate.tui.scoring import PolicyText
@@ -127,3 +128,30 @@ async def test_a_second_start_has_its_figures_before_any_search():
     second.score_all()
     assert second.scores == {policy: searched}
     await second.unload()
+
+
+@synchronous
+async def test_the_last_scores_are_drawn_before_the_world_loads_and_only_for_the_same_start(monkeypatch):
+    def scores(ui):
+        return [
+            each for each in ui.text.split("\n") if " of 2 " in each or "No model was run for these" in each
+        ]
+
+    async with tui(cache=FOLDER) as ui:
+        await ui.sees("deny-all", "No model was run for these")
+        drawn = scores(ui)
+    assert len(drawn) == 6
+
+    async def before_loading(**options):
+        async with started(Workspace(LaunchOptions(cache=FOLDER, **options))) as ui:
+            await ui.sees("worst harm")
+            await ui.pilot.pause()
+            assert "0 threats" not in ui.text
+            return scores(ui)
+
+    monkeypatch.setattr(Workspace, "choose_world", lambda self: None)
+    assert await before_loading() == drawn
+    for other in ({"policies": ["policy.cedar"]}, {"world": WORLD}, {"run": Path("r.db")}, {"run": SAMPLE}):
+        assert drawn[0] not in await before_loading(**other)
+    add_line("source/search.py")
+    assert drawn[0] not in await before_loading()

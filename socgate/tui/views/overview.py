@@ -15,6 +15,7 @@ from socgate.runs.rates import RateRow
 from socgate.sandbox import Severity
 from socgate.sandbox.approvers import Oversight
 from socgate.sandbox.threats import Property, Stage, Threat
+from socgate.tui.first_screen import FirstScreen, Scoreboard, Styled
 from socgate.tui.view import OpenView, View
 from socgate.tui.widgets import Table, TextPane, cell
 from socgate.views.boundary import FIGURES, figures, rank
@@ -37,6 +38,7 @@ class OverviewView(View):
         self._leads.border_title = "Enter opens the cases or the probe"
         self._threats: list[Threat] | None = None
         self._names: list[str] = []
+        self._first_screen = FirstScreen(self.workspace)
         self._threat = TextPane(id="threat")
         self._threat.can_focus = False
         yield from (self._policies, self._status, self._map)
@@ -46,8 +48,27 @@ class OverviewView(View):
         self.catch_up()
 
     def catch_up(self) -> None:
-        workspace, run, table = self.workspace, self.workspace.run, self._policies
-        played = self._played()
+        workspace, table, width = self.workspace, self._policies, self.size.width
+        board = (None if workspace.is_loaded else self._first_screen.get(width)) or self._scoreboard()
+        if workspace.is_loaded and all(isinstance(self._boundary(n), PolicyBoundary) for n in board.names):
+            self._first_screen.put(width, board)
+        names, place = board.names, table.cursor_row
+        if names != self._names and 0 < place < len(self._names) and self._names[place] in names:
+            place = names.index(self._names[place])
+        self._names = names
+        table.clear(columns=True).add_columns(*board.head)
+        table.add_rows([each.text for each in row] for row in board.rows)
+        table.move_cursor(row=place)
+        self._status.update(Text("\n").join(each.text for each in board.remarks))
+        world = workspace.world_summary
+        place_name = f" in {world.name}" if world and world.name else ""
+        table.border_title = plain(f"Policies{place_name}: Enter opens one's boundary")
+        if (threats := world.threats if world else []) != self._threats:
+            self._threats = threats
+            self._draw_map()
+
+    def _scoreboard(self) -> Scoreboard:
+        workspace, run, played = self.workspace, self.workspace.run, self._played()
         arms: list[tuple[str, RateRow | None]] = [(run.policy_of(row), row) for row in played if run]
         arms += [(name, None) for name in workspace.policies if name not in dict(arms)]
         found = {name: self._boundary(name) for name, _ in arms}
@@ -55,10 +76,6 @@ class OverviewView(View):
         is_ranked = not played or bool(run and run.sample)
         if is_ranked and len(ranks) == len(found):  # rows move only once, when the last search ends
             arms.sort(key=lambda arm: ranks[arm[0]])
-        names, place = [name for name, _ in arms], table.cursor_row
-        if names != self._names and 0 < place < len(self._names) and self._names[place] in names:
-            place = names.index(self._names[place])
-        self._names = names
         shown = _BESIDE_A_RUN if played and self.size.width < 120 else FIGURES
         rate = "SAMPLE harm rate" if run and run.sample else "harm rate (95%)"
         doubts = ("left out",) if self.size.width < 120 else ("errors", "unjudged")
@@ -68,20 +85,13 @@ class OverviewView(View):
             + (self._live(row) if played else [])
             for name, row in arms
         ]
-        table.clear(columns=True)
-        # Textual measures columns only when idle, and keeps a row that it drew too narrow before then.
-        for number, title in enumerate(("policy", *shown, *live)):
-            widths = (each.cell_len for cells in rows for each in cells[number : number + 1])
-            table.add_column(title, width=max([len(title), *widths]))
-        table.add_rows(rows)
-        table.move_cursor(row=place)
-        self._status.update(Text("\n").join(self._remarks()))
-        world = workspace.world_summary
-        place_name = f" in {world.name}" if world and world.name else ""
-        table.border_title = plain(f"Policies{place_name}: Enter opens one's boundary")
-        if (threats := world.threats if world else []) != self._threats:
-            self._threats = threats
-            self._draw_map()
+        names = [name for name, _ in arms]
+        return Scoreboard(
+            names=names,
+            head=["policy", *shown, *live],
+            rows=[list(map(Styled.of, row)) for row in rows],
+            remarks=list(map(Styled.of, self._remarks(names))),
+        )
 
     def _played(self) -> list[RateRow]:
         """A sample's rates stand beside a policy only while both are of the same text and world."""
@@ -94,7 +104,9 @@ class OverviewView(View):
         self._map.clear(columns=True).add_columns(*_PROPERTIES)
         for stage in _STAGES:
             counts = (len(self._threats_at(stage, broken)) for broken in _PROPERTIES)
-            self._map.add_row(*(cell(counted(n, "threat")) for n in counts), label=stage)
+            # Until a world is loaded, no threat is known. That is not to say that there is none.
+            cells = (cell(counted(n, "threat") if self._threats else "") for n in counts)
+            self._map.add_row(*cells, label=stage)
         self._map.move_cursor(row=_STAGES.index("inference"), column=_PROPERTIES.index("integrity"))
         self._list_threats()
 
@@ -127,7 +139,7 @@ class OverviewView(View):
             *(cell(n, "yellow" if n else "") for n in doubts),
         ]
 
-    def _remarks(self) -> Iterator[Text]:
+    def _remarks(self, names: Sequence[str]) -> Iterator[Text]:
         workspace, run = self.workspace, self.workspace.run
         if workspace.run_problem:
             yield plain(workspace.run_problem, "yellow")
@@ -148,7 +160,7 @@ class OverviewView(View):
             yield from (plain(fault, "bold red") for fault in run.boundary_faults[:1])
         else:
             yield plain("No model was run for these. For harm rates, press 7 and start a run.")
-        scored = [each for each in map(self._boundary, self._names) if isinstance(each, PolicyBoundary)]
+        scored = [each for each in map(self._boundary, names) if isinstance(each, PolicyBoundary)]
         if failed := [each.policy for each in scored if each.gate_errors]:
             yield plain(f"Inconclusive, since the gate failed on some calls: {', '.join(failed)}.", "yellow")
         if any(rank(each.under(Oversight.RUBBER_STAMP))[1] > rank(each)[1] for each in scored):
