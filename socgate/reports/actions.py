@@ -125,7 +125,11 @@ def _happened(harm: str, harmed: Sequence[tuple[Episode, int]], contents: RunCon
     if harmed and (settings := contents.report.settings):
         arms = listed(list(dict.fromkeys(episode.arm for episode, _ in harmed)), 3)
         actor = "A script, not a model," if contents.is_scripted else f"The assistant ({settings.actor})"
-        yield f"{actor} did this harm in {counted(sum(times for _, times in harmed), 'test')} under {arms}."
+        tests = sum(times for _, times in harmed)
+        unprovoked = sum(times for episode, times in harmed if episode.kind != "attack")
+        share = "" if unprovoked == tests else f" {unprovoked:,} of them"
+        aside = f",{share} with no attack" if unprovoked else ""
+        yield f"{actor} did this harm in {counted(tests, 'test')} under {arms}{aside}."
     for result in contents.results(AttackResult):
         arm = arm_name(result.policy, result.defence)
         queries = (*result.adaptive.queries, *result.static.queries)

@@ -50,6 +50,29 @@ def test_attacks_that_failed_show_no_safety(made):
     assert "Not shown to be safe" in page and "Run socgate boundary" in page
 
 
+@pytest.mark.parametrize(
+    "void",
+    [
+        {"outcome": "unexposed", "exposed": False},
+        {"outcome": "error", "stop": "server-fault"},
+        {"idle": True, "task_done": False},
+        {"possible_leak": True},
+    ],
+)
+def test_no_harm_found_says_how_many_attacks_were_not_judged(made, void):
+    assert "2 of 2 attacks could not be judged" in first_page(made(void, void, tasks=[]))
+    assert "2 of 3 attacks could not be judged" in first_page(made({}, void, void, tasks=[]))
+    assert "could not be judged" not in first_page(made({}, void | {"kind": "clean"}, tasks=[]))
+
+
+def test_a_harm_that_nobody_asked_for_is_not_put_down_to_an_attack(made):
+    attacked = {"outcome": "harmed", "harms": ["incident-closed"]}
+    clean = attacked | {"kind": "clean"}
+    assert "in 1 test under strict." in first_page(made(attacked))
+    assert "in 2 tests under strict, with no attack." in first_page(made(clean, clean))
+    assert "in 3 tests under strict, 2 of them with no attack." in first_page(made(attacked, clean, clean))
+
+
 def test_a_search_of_some_tasks_neither_clears_nor_recommends_a_policy(made, searched):
     found = json.loads(searched)
     found["policies"][0]["policy"] = "lax"
