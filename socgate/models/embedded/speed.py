@@ -103,7 +103,10 @@ class _RoomyLayer(DynamicLayer):  # type: ignore[misc]
 
 
 class Prefixes:
-    """Attention keys and values: one working cache, and a bounded store of earlier prefixes in blocks."""
+    """Attention keys and values: one working cache, and a bounded store of earlier prefixes in blocks.
+
+    The store pays when system prompts alternate, as in a run that compares defences.
+    """
 
     def __init__(self, layers: int, max_bytes: int = MAX_KEPT_BYTES) -> None:
         self._cache = Cache(layers=[_RoomyLayer() for _ in range(layers)])
