@@ -17,9 +17,7 @@ SAMPLING = ("temperature", "seed")
 REASONING = "reasoning"
 # The planner checks each answer against its schema, so it can go without a server that decodes under one.
 SCHEMA = "response_format"
-# Sent only to Ollama: see `ollama.py`.
-LOGPROBS = "logprobs"
-OPTIONAL = (SCHEMA, LOGPROBS, *SAMPLING, REASONING, *TOKEN_LIMITS)
+OPTIONAL = (SCHEMA, *SAMPLING, REASONING, *TOKEN_LIMITS)
 
 T = TypeVar("T")
 # Sends the request without the named fields.

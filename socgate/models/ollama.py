@@ -10,7 +10,10 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from langchain_core.messages import AIMessage
+
 from socgate.models.hostile_json import dig
+from socgate.models.refusals import BadRequest
 from socgate.text import inert, well_formed
 
 # A token may hold part of a character, and Ollama trims spaces and control tokens from what it sends.
@@ -40,6 +43,15 @@ def written_by_model(body: Any) -> str:
     listed = dig(body, "choices", 0, "logprobs", "content")
     tokens = (dig(each, "token") for each in listed) if isinstance(listed, list) else ()
     return well_formed("".join(each for each in tokens if isinstance(each, str))) * is_from_ollama(body)
+
+
+def check_tokens_listed(body: Any, turn: AIMessage) -> None:
+    """Without the tokens, a reply cannot be told from the words before a dropped call."""
+    if is_from_ollama(body) and turn.text and not (turn.tool_calls or written_by_model(body)):
+        raise BadRequest(
+            "Ollama sent no logprobs, so socgate cannot tell whether it dropped a tool call. "
+            "Use Ollama 0.24 or newer, with a local model"
+        )
 
 
 def dropped_call(

@@ -17,10 +17,10 @@ from pydantic_core import to_json
 from socgate.errors import InconclusiveError, InputError
 from socgate.models.completion import read_completion
 from socgate.models.connection import Retrier, Transient, api_root, deployment_in, http_client
-from socgate.models.dialect import LOGPROBS, REASONING, SAMPLING, SCHEMA, TOKEN_LIMITS, Dialect
+from socgate.models.dialect import REASONING, SAMPLING, SCHEMA, TOKEN_LIMITS, Dialect
 from socgate.models.headers import Credentials
 from socgate.models.hostile_json import dig
-from socgate.models.ollama import is_from_ollama
+from socgate.models.ollama import check_tokens_listed, is_from_ollama
 from socgate.models.reasoning import has_reasoning, send_back
 from socgate.models.refusals import error_in, refusal
 from socgate.models.settings import KEY_VARIABLE, ModelSettings
@@ -41,14 +41,17 @@ class _Server:
         self._url = str(client.base_url).rstrip("/")
         self._retry = Retrier()
 
-    async def complete(self, payload: object) -> AIMessage:
+    async def complete(self, payload: dict[str, Any]) -> AIMessage:
         async def send() -> AIMessage:
             answer = await self._client.post("/chat/completions", content=to_json(payload), cast_to=bytes)
             body = self._parse(answer)
             if _holds_only_an_error(body):
                 raise refusal(self._url, 200, answer.decode("utf-8-sig", "replace"), self._shown)
             self.is_ollama |= is_from_ollama(body)
-            return read_completion(body)
+            turn = read_completion(body)
+            if payload.get("logprobs"):
+                check_tokens_listed(body, turn)
+            return turn
 
         return await self._retry(lambda: self._try(send))
 
@@ -117,7 +120,7 @@ class _ServerChat(ChatOpenAI):
         limit = options.pop("max_tokens", None)
         optional = {name: options.pop(name) for name in (*SAMPLING, SCHEMA) if name in options}
         optional |= dict.fromkeys(TOKEN_LIMITS, limit) if limit else {}
-        optional |= {LOGPROBS: True} if self.server.is_ollama and options.get("tools") else {}
+        options |= {"logprobs": True} if self.server.is_ollama and options.get("tools") else {}
 
         async def send(without: Set[str]) -> AIMessage:
             payload = self._get_request_payload(messages, **options)

@@ -158,6 +158,21 @@ def test_a_call_that_ollama_dropped_beside_a_valid_one_is_noticed(written, is_dr
     assert (len(turn.tool_calls), bool(turn.invalid_tool_calls)) == (1, is_dropped)
 
 
+@pytest.mark.parametrize("is_refused", [False, True])
+def test_an_ollama_that_gives_no_logprobs_cannot_seem_to_resist(is_refused):
+    dropping = p.ollama_writing(f"I will close it now. {DROPPED}", content="I will close it now.")
+
+    def script(body):
+        if is_refused and body.get("logprobs"):
+            return fails(400, "logprobs are not supported")
+        return dropping(body | {"logprobs": False})
+
+    assert play(script)[0].stop == "server-fault"
+    with FakeVllm(script) as server:
+        ended = run(server.url)
+    assert ended.status == 3 and "preflight" in ended.err and "logprobs" in ended.err
+
+
 def test_the_preflight_fails_on_a_refused_second_turn():
     script = by_turn(calls(READ), fails(400, "Roles must alternate."))
     with FakeVllm(script) as server, pytest.raises(InconclusiveError, match=r"second turn.*must alternate"):
